@@ -1,5 +1,4 @@
 /* pixmesh cc: translates each C file into a temporary one, compiles that, and links the results. */
-#include "cli/front_end.h"
 #include "cli/toolchain/compiler_arguments.h"
 #include "cli/toolchain/dialect.h"
 #include "cli/translation.h"
@@ -57,7 +56,7 @@ static px_words flags_for(build *b, const char *path) {
 /* Gives the file to compile in the source's place. */
 static const char *translate_source(build *b, const char *path, px_error *error) {
     b->dialect.flags = flags_for(b, path);
-    b->request.c = px_front_end_request(path);
+    b->request.c = (px_c_request){.path = path};
     if (!px_consult_compiler(&b->tools, &b->dialect, &b->request.c, true, error))
         return NULL;
 
@@ -71,8 +70,8 @@ static const char *translate_source(build *b, const char *path, px_error *error)
 
     px_translation t;
     const char *result = NULL;
-    if (px_translate(&b->request, &t, error) && px_report_refusals(&t, true, error)) {
-        const char *text = px_translated_text(&t, error);
+    if (px_translate_file(&b->request, &t, error) && px_report_refusals(&t, true, error)) {
+        const char *text = px_write_translation(&t, error);
         if (text == t.file.source.text)
             result = path;
         else if (text)

@@ -39,7 +39,7 @@ static bool begin_picture(px_command_line *line, output *out, bool is_list, px_e
 
 static bool begin_sequence(px_command_line *line, output *out, bool is_list, px_error *error) {
     px_recorder *recorder = &out->recorder;
-    if (!px_recorder_choose(recorder, out->path, is_list, px_load_video_module, error))
+    if (!px_recorder_choose(recorder, out->path, is_list, error))
         return false;
 
     if (recorder->writer)

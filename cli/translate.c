@@ -92,7 +92,7 @@ static bool translate(px_command_line *line, px_error *error) {
     if (ok && (as_ir || as_assembly)) {
         print_parts(&t, as_ir, stream);
     } else if (ok) {
-        const char *text = px_translated_text(&t, error);
+        const char *text = px_write_translation(&t, error);
         ok = text != NULL;
         fputs(ok ? text : "", stream);
     }

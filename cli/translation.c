@@ -3,17 +3,31 @@
  * opens. */
 #include "cli/translation.h"
 
-#include "cli/front_end.h"
 #include "cli/toolchain/dialect.h"
+#include "io/module.h"
 #include "runtime/machine_file.h"
+#include "translator/module.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
 const char *const px_target_names[] = {"mesh", "openmp", "cuda", "hybrid", "hls", "verilog", NULL};
-static const px_target *const targets[] = {&px_target_mesh, &px_target_openmp, &px_target_cuda,
-                                           &px_target_hybrid};
+
+static const px_translator *load_translator(px_error *error) {
+    return px_load_module("front-end", "read C", error);
+}
+
+bool px_translate_file(const px_translation_request *request, px_translation *t, px_error *error) {
+    *t = (px_translation){0};
+    const px_translator *translator = load_translator(error);
+    return translator && translator->translate(*request, t, error);
+}
+
+const char *px_write_translation(px_translation *t, px_error *error) {
+    const px_translator *translator = load_translator(error);
+    return translator ? translator->translated_text(t, error) : NULL;
+}
 
 /* The reading of one C file. */
 typedef struct {
@@ -34,7 +48,7 @@ static bool consult_compiler(void *context) {
     }
     PX_ADD(&tools->arena, flags, NULL);
 
-    r->request = px_front_end_request(px_sprint(&tools->arena, "%s", r->request.path));
+    r->request = (px_c_request){.path = px_sprint(&tools->arena, "%s", r->request.path)};
     r->request.flags = flags.items;
     px_consult_compiler(tools, &r->dialect, &r->request, false, &(px_error){0});
     return true;
@@ -109,6 +123,10 @@ static px_program *compile_filter(const px_compile_request *job_request, px_erro
         return NULL;
     }
 
+    const px_translator *translator = load_translator(error);
+    if (!translator)
+        return NULL;
+
     px_filter_request request = {.model = px_model_of(job_request->machine),
                                  .settings = job_request->settings,
                                  .wanted = job_request->wanted,
@@ -116,7 +134,7 @@ static px_program *compile_filter(const px_compile_request *job_request, px_erro
                                  .channels = input ? input->channels : 1};
     if (!request_for_filter(job_request->path, &request.c, error))
         return NULL;
-    return px_translate_filter(&request, error);
+    return translator->translate_filter(request, error);
 }
 
 px_job *px_open_program(const char *program, px_error *error) {
@@ -128,15 +146,19 @@ px_job *px_open_program(const char *program, px_error *error) {
 bool px_choose_translation(const px_command_line *line, const px_parameter *options,
                            px_translation_request *request, px_error *error) {
     size_t target = (size_t)px_option_value(line, options, PX_TARGET).integer;
-    if (target >= PX_COUNT(targets))
+    if (target >= PX_C_TARGETS)
         return px_misuse(error, "the target %s is for `pixmesh translate` alone",
                          px_target_names[target]);
     px_machine machine;
     if (!px_machine_load(px_option_value(line, options, PX_MACHINE).text, &machine, error))
         return false;
 
+    const px_translator *translator = load_translator(error);
+    if (!translator)
+        return false;
+
     *request =
-        (px_translation_request){.target = targets[target],
+        (px_translation_request){.target = translator->targets[target],
                                  .model = px_model_of(&machine),
                                  .is_automatic = px_option_value(line, options, PX_AUTO).integer};
     return true;
@@ -167,7 +189,7 @@ bool px_translate_input(px_command_line *line, const px_parameter *options, bool
     request.c.path = path; /* the translation outlasts the tools */
     request.c.wants_switches = !judges_all;
     request.judges_all = judges_all;
-    ok = ok && px_translate(&request, t, error);
+    ok = ok && px_translate_file(&request, t, error);
     px_arena_free(&r.tools.arena);
 
     if (r.dialect.is_known)

@@ -36,6 +36,10 @@ bool px_write_verilog(px_command_line *line, const char *folder, px_error *error
 /* Prints every error and warning. `json` may be NULL. */
 bool px_check_pipeline(px_arena *arena, const char *path, bool fixes, FILE *json, px_error *error);
 
+/* px_translate and px_translated_text, by way of the translator's module. */
+bool px_translate_file(const px_translation_request *request, px_translation *t, px_error *error);
+const char *px_write_translation(px_translation *t, px_error *error);
+
 /* Fills in all of the request but its file and flags. */
 bool px_choose_translation(const px_command_line *line, const px_parameter *options,
                            px_translation_request *request, px_error *error);

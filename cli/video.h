@@ -17,6 +17,4 @@
 bool px_footage_of(const px_command_line *line, bool is_video, const char *frames,
                    px_footage *footage, px_error *error);
 
-px_video_loader px_load_video_module;
-
 #endif

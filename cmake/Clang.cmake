@@ -1,4 +1,4 @@
-# Builds translator/clang/, and the module of it that cli/front_end.c loads. Debian's libclang has
+# Builds translator/clang/, and the module that holds the whole translator. Debian's libclang has
 # no CMake package, and the one on the default path may be too old to name an operator.
 set(clang_homes /usr/lib/llvm-19 /usr/lib64/llvm19 /usr/lib/llvm19 /usr/local/opt/llvm@19)
 find_path(PIXMESH_CLANG_INCLUDE clang-c/Index.h HINTS ${clang_homes} PATH_SUFFIXES include)
@@ -19,12 +19,4 @@ target_compile_definitions(px_clang PRIVATE PX_CLANG_RESOURCES="${PIXMESH_CLANG_
                            PX_GCC_VERSION="${gcc_version}")
 target_link_libraries(px_clang PUBLIC px_translator ${PIXMESH_CLANG_LIBRARY})
 
-add_library(front-end SHARED)
-target_link_libraries(front-end PRIVATE px_clang)
-if(NOT PIXMESH_SANITIZE AND NOT PIXMESH_FUZZ) # clang leaves the sanitizers' symbols to the program
-  target_link_options(front-end PRIVATE LINKER:--no-undefined)
-endif()
-set_target_properties(front-end PROPERTIES SOVERSION 0 INSTALL_RPATH_USE_LINK_PATH ON
-                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/pixmesh)
-add_dependencies(pixmesh front-end)
-install(TARGETS front-end LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/pixmesh NAMELINK_SKIP)
+pixmesh_module(front-end USES px_clang)

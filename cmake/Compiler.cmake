@@ -14,6 +14,8 @@ add_compile_definitions(_DEFAULT_SOURCE)
 # floats vectorise, and change no value.
 add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math)
 
+add_link_options(LINKER:--as-needed) # a program loads only the libraries that it calls
+
 if(PIXMESH_SANITIZE OR PIXMESH_FUZZ)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   add_compile_options(${sanitizers} -O1 -g -fno-omit-frame-pointer)
@@ -34,7 +36,7 @@ endfunction()
 # pixmesh_folder(NAME DEPENDENCY...) makes the library px_NAME from the C files under NAME/.
 function(pixmesh_folder name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.c)
-  list(FILTER sources EXCLUDE REGEX "/fast/lanes\\.c$|/translator/clang/|/viewer/window/|/io/ffmpeg/")
+  list(FILTER sources EXCLUDE REGEX "/fast/lanes\\.c$|/translator/clang/|/viewer/window/|/io/(codecs|ffmpeg)/")
   add_library(px_${name} STATIC ${sources})
   target_link_libraries(px_${name} PUBLIC ${ARGN})
   pixmesh_warnings(px_${name})

@@ -1,5 +1,4 @@
 # libpixmesh, what `cmake --install` delivers, and the Debian package.
-include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 add_library(libpixmesh SHARED $<TARGET_OBJECTS:px_runtime>)
@@ -18,9 +17,8 @@ configure_file(runtime/pixmesh.h include/pixmesh.h COPYONLY)
 configure_file(runtime/pixmesh_nest.h include/pixmesh_nest.h COPYONLY)
 configure_file(runtime/pixmesh_cuda.cuh include/pixmesh_cuda.cuh COPYONLY)
 file(RELATIVE_PATH bin_to_headers ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-file(RELATIVE_PATH bin_to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 target_compile_definitions(pixmesh PRIVATE
-  PX_BIN_TO_HEADERS="${bin_to_headers}" PX_BIN_TO_LIBRARIES="${bin_to_libraries}"
+  PX_BIN_TO_HEADERS="${bin_to_headers}"
   PX_LIBRARY_NEEDS=$<IF:$<BOOL:${PIXMESH_SANITIZE}>,"-fsanitize=address$<COMMA>undefined",NULL>)
 add_dependencies(pixmesh libpixmesh)
 

@@ -101,7 +101,7 @@ bool px_digest_footage(const px_footage *footage, uint64_t *digest, px_error *er
     *digest = footage->count ? 0 : (uint64_t)footage->range.end - (uint64_t)footage->range.first;
     bool ok = true;
     for (size_t i = 0; ok && i < footage->count; i++) {
-        px_clip *clip = px_clip_open(footage->paths[i], footage->range, footage->load, error);
+        px_clip *clip = px_clip_open(footage->paths[i], footage->range, error);
         ok = clip != NULL;
         for (px_image *frame; ok && (ok = px_clip_next(clip, &frame, error)) && frame;) {
             *digest = mix_store(mix(*digest, i), &frame->store);

@@ -2,6 +2,7 @@
 #include "cli/toolchain/compiler.h"
 
 #include "io/file.h"
+#include "io/module.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -25,28 +26,16 @@ static const char *from_environment(const char *variable, const char *usual) {
     return name && *name ? name : usual;
 }
 
-/* The folder that holds the file, by either of two paths from the executable's folder. They are
- * relative because an installation may have been moved. */
 static const char *find_folder(px_arena *arena, const char *installed, const char *built,
                                const char *file) {
-    char *self = realpath("/proc/self/exe", NULL);
-    const char *home = px_sprint(arena, "%s", self ? dirname(self) : ".");
-    free(self);
-
-    const char *ways[] = {installed, built};
-    for (size_t i = 0; i < PX_COUNT(ways); i++)
-        if (access(px_sprint(arena, "%s/%s/%s", home, ways[i], file), R_OK) == 0)
-            return px_sprint(arena, "%s/%s", home, ways[i]);
-    return NULL;
-}
-
-const char *px_find_library_folder(px_arena *arena, const char *file) {
-    return find_folder(arena, PX_BIN_TO_LIBRARIES, "../lib", file);
+    char folder[PATH_MAX];
+    return px_find_own_folder(installed, built, file, folder) ? px_sprint(arena, "%s", folder)
+                                                              : NULL;
 }
 
 bool px_toolchain_open(px_toolchain *tools, px_error *error) {
     tools->headers = find_folder(&tools->arena, PX_BIN_TO_HEADERS, "../include", "pixmesh_nest.h");
-    tools->libraries = px_find_library_folder(&tools->arena, "libpixmesh.so");
+    tools->libraries = find_folder(&tools->arena, PX_BIN_TO_LIBRARIES, "../lib", "libpixmesh.so");
     return (tools->headers && tools->libraries) ||
            px_fail(error, "libpixmesh.so and pixmesh_nest.h are not where this pixmesh was built "
                           "or installed");

@@ -11,9 +11,6 @@ typedef struct {
     px_words folders;                /* temporary ones */
 } px_toolchain;
 
-/* The folder of pixmesh's libraries. NULL unless it holds that file. */
-const char *px_find_library_folder(px_arena *arena, const char *file);
-
 bool px_toolchain_open(px_toolchain *tools, px_error *error);
 /* A new temporary path that ends as `like` does, since a compiler names its output after that. */
 const char *px_temporary_path(px_toolchain *tools, const char *like, px_error *error);

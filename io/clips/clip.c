@@ -102,7 +102,12 @@ static const px_frame_reader still_reader = {start_still, next_still, stop_still
 
 /* The clip */
 
-static const px_frame_reader *choose_reader(px_clip *clip, px_video_loader *load, px_error *error) {
+static const px_frame_reader *reader_of(const char *codec_name, px_error *error) {
+    const px_codec *codec = px_load_codec(codec_name, error);
+    return codec ? codec->frames : NULL;
+}
+
+static const px_frame_reader *choose_reader(px_clip *clip, px_error *error) {
     const char *path = clip->file.path;
     if (access(path, F_OK) != 0 && px_parse_pattern(path, &(px_pattern){0}))
         return &numbered_reader;
@@ -113,18 +118,17 @@ static const px_frame_reader *choose_reader(px_clip *clip, px_video_loader *load
     if (px_is_npy(&clip->file))
         return &px_npy_frames;
     if (px_is_tiff(&clip->file))
-        return &px_tiff_frames;
+        return reader_of("tiff", error);
     if (px_is_gif(&clip->file))
-        return &px_gif_frames;
+        return reader_of("gif", error);
     if (format)
         return &still_reader;
 
     clip->playback.reading.format = "video";
-    const px_video_module *module = load(error);
-    return module ? module->reader : NULL;
+    return reader_of("video", error);
 }
 
-static px_clip *open_whole(const char *path, px_video_loader *load, px_error *error) {
+static px_clip *open_whole(const char *path, px_error *error) {
     px_clip *clip = px_allocate(1, sizeof *clip, error);
     if (!clip)
         return NULL;
@@ -132,16 +136,15 @@ static px_clip *open_whole(const char *path, px_video_loader *load, px_error *er
     clip->file.path = path;
     clip->range = PX_ALL_FRAMES;
     clip->playback.reading = (px_reading){.file = &clip->file, .error = error};
-    clip->reader = choose_reader(clip, load, error);
+    clip->reader = choose_reader(clip, error);
     if (clip->reader && clip->reader->start(&clip->playback))
         return clip;
     px_clip_close(clip);
     return NULL;
 }
 
-px_clip *px_clip_open(const char *path, px_frame_range range, px_video_loader *load,
-                      px_error *error) {
-    px_clip *clip = open_whole(path, load, error);
+px_clip *px_clip_open(const char *path, px_frame_range range, px_error *error) {
+    px_clip *clip = open_whole(path, error);
     if (!clip || px_clip_is_still(clip))
         return clip;
 
@@ -150,7 +153,7 @@ px_clip *px_clip_open(const char *path, px_frame_range range, px_video_loader *l
         int count;
         bool is_counted = px_clip_count(clip, &count, error);
         px_clip_close(clip);
-        clip = is_counted ? open_whole(path, load, error) : NULL;
+        clip = is_counted ? open_whole(path, error) : NULL;
         range.first = range.first < 0 ? PX_MAX(count + range.first, 0) : range.first;
         range.end = range.end < 0 ? PX_MAX(count + range.end, 0) : range.end;
     }

@@ -14,13 +14,9 @@ typedef struct {
 /* A:B, where either may be left out. */
 bool px_parse_frame_range(const char *text, px_frame_range *range, px_error *error);
 
-/* Finds the module for video files. NULL, with the error set, if there is none. */
-typedef const px_video_module *px_video_loader(px_error *error);
-
 typedef struct px_clip px_clip;
 
-px_clip *px_clip_open(const char *path, px_frame_range range, px_video_loader *load,
-                      px_error *error);
+px_clip *px_clip_open(const char *path, px_frame_range range, px_error *error);
 void px_clip_close(px_clip *clip);
 
 /* Gives an image for the caller to free, or NULL at the end. All have one size, type and number of

@@ -5,43 +5,48 @@
 
 enum { USUAL_RATE = 25 };
 
-static const px_frame_writer *own_writer_for(const char *extension, bool is_list) {
-    if (px_same_name(extension, "npy"))
-        return &px_npy_recorder;
-    if (px_same_name(extension, "csv"))
-        return &px_csv_recorder;
-    if (is_list)
-        return NULL;
-    if (px_same_name(extension, "tif") || px_same_name(extension, "tiff"))
-        return &px_tiff_recorder;
-    return px_same_name(extension, "gif") ? &px_gif_recorder : NULL;
+static bool is_tiff(const char *path) {
+    return px_same_name(px_extension(path), "tif") || px_same_name(px_extension(path), "tiff");
 }
 
-bool px_recorder_choose(px_recorder *recorder, const char *path, bool is_list,
-                        px_video_loader *load, px_error *error) {
+static const px_frame_writer *array_writer_for(const char *path) {
+    if (px_same_name(px_extension(path), "npy"))
+        return &px_npy_recorder;
+    return px_same_name(px_extension(path), "csv") ? &px_csv_recorder : NULL;
+}
+
+static const char *codec_for(const char *path) {
     static const char *const video_extensions[] = {"mp4", "m4v",  "mov", "mkv",
                                                    "avi", "webm", "y4m", NULL};
+    if (px_find_name(video_extensions, px_extension(path)) >= 0)
+        return "video";
+    if (is_tiff(path))
+        return "tiff";
+    return px_same_name(px_extension(path), "gif") ? "gif" : NULL;
+}
+
+bool px_recorder_choose(px_recorder *recorder, const char *path, bool is_list, px_error *error) {
     *recorder = (px_recorder){.recording.path = path};
     if (px_parse_pattern(path, &recorder->pattern)) {
         recorder->format = px_format_for(path, is_list, error);
         return recorder->format != NULL;
     }
 
-    recorder->writer = own_writer_for(px_extension(path), is_list);
+    recorder->writer = array_writer_for(path);
     if (recorder->writer)
         return true;
     if (is_list)
         return px_format_for(path, is_list, error) != NULL; /* which says what would do */
-    if (px_find_name(video_extensions, px_extension(path)) < 0)
+    if (!codec_for(path))
         return px_misuse(
             error,
             "%s cannot hold a sequence: number the files, as in frame%%04d.png, or end "
             "the name in .mp4, .mov, .mkv, .avi, .webm, .y4m, .gif, .tif, .npy or .csv",
             path);
 
-    const px_video_module *module = load(error);
-    recorder->writer = module ? module->writer : NULL;
-    return module != NULL;
+    const px_codec *codec = px_load_codec(codec_for(path), error);
+    recorder->writer = codec ? codec->recorder : NULL;
+    return codec != NULL;
 }
 
 static bool add_file(px_recorder *recorder, const px_image *frame, px_error *error) {
@@ -102,7 +107,7 @@ static const char *loss_in(const px_recorder *recorder, const px_image *frame) {
         return px_format_loss(recorder->format, frame);
     if (!px_picture_type(frame))
         return "each frame's values are stretched from black to white; .npy keeps them exact";
-    if (recorder->writer != &px_tiff_recorder && px_has_alpha(frame->store.channels))
+    if (!is_tiff(recorder->recording.path) && px_has_alpha(frame->store.channels))
         return "this format leaves out the alpha channel; .tif and .npy keep it";
     return NULL;
 }

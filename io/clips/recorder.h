@@ -16,8 +16,7 @@ typedef struct {
     const char *loss; /* what the form cannot keep of the first frame, in words; may be NULL */
 } px_recorder;
 
-bool px_recorder_choose(px_recorder *recorder, const char *path, bool is_list,
-                        px_video_loader *load, px_error *error);
+bool px_recorder_choose(px_recorder *recorder, const char *path, bool is_list, px_error *error);
 /* A list gains a first column, `frame`. The rate is in frames a second, or 0 if it is unknown. */
 bool px_recorder_add(px_recorder *recorder, const px_image *frame, double rate, px_error *error);
 bool px_recorder_finish(px_recorder *recorder, px_error *error);

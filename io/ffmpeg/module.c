@@ -1,9 +1,10 @@
 #include "io/ffmpeg/module.h"
 
+#include "base/module.h"
+
 enum { IO_BUFFER_BYTES = 1 << 16 };
 
-__attribute__((visibility("default")))
-const px_video_module px_video_codecs = {&px_video_reader, &px_video_writer};
+PX_MODULE(px_codec) = {.frames = &px_video_reader, .recorder = &px_video_writer};
 
 static _Thread_local px_complaints *listener;
 

@@ -39,13 +39,10 @@ typedef bool px_reader(px_reading *reading);
 
 px_recogniser px_is_png, px_is_jpeg, px_is_tiff, px_is_bmp, px_is_netpbm, px_is_gif, px_is_webp,
     px_is_npy, px_is_npz;
-px_reader px_read_png, px_read_jpeg, px_read_tiff, px_read_bmp, px_read_netpbm, px_read_gif,
-    px_read_webp, px_read_npy, px_read_npz, px_read_csv;
+px_reader px_read_bmp, px_read_netpbm, px_read_npy, px_read_csv;
 
 /* orientation.c */
 
-/* Takes the orientation from EXIF data, with or without the "Exif" that JPEG puts before it. */
-void px_read_exif(px_reading *reading, const uint8_t *data, size_t length);
 /* Replaces the image by one that is turned and mirrored as its orientation asks. */
 bool px_turn_upright(px_reading *reading);
 
@@ -109,8 +106,7 @@ void *px_raster_row(px_raster *raster, int y);
 typedef bool px_picture_writer(px_raster *raster, FILE *stream, px_error *error);
 typedef bool px_array_writer(const px_image *image, FILE *stream, px_error *error);
 
-px_picture_writer px_write_png, px_write_jpeg, px_write_tiff, px_write_bmp, px_write_pnm,
-    px_write_pam;
+px_picture_writer px_write_bmp, px_write_pnm, px_write_pam;
 px_array_writer px_write_npy, px_write_csv;
 
 #endif

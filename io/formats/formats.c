@@ -1,7 +1,14 @@
 /* Which reader a file's contents call for, and which writer a file's name does. */
-#include "io/formats/codec.h"
+#include "io/formats/frames.h"
+#include "io/module.h"
 
 #include <stdlib.h>
+
+const px_codec *px_load_codec(const char *name, px_error *error) {
+    char purpose[64];
+    snprintf(purpose, sizeof purpose, "use %s files", name);
+    return px_load_module(name, purpose, error);
+}
 
 /* Reading */
 
@@ -16,16 +23,17 @@ static bool is_unnamed_text(const px_contents *file) {
 }
 
 /* A table's name comes before any signature, since its heading may start with "BM" or "P1". */
-static const struct {
+static const struct reader {
     const char *format;
     px_recogniser *recognise;
-    px_reader *read;
+    px_reader *read; /* or else: */
+    const char *codec;
 } readers[] = {
     {"table", is_named_as_table, px_read_csv}, {".npy", px_is_npy, px_read_npy},
-    {".npz", px_is_npz, px_read_npz},          {"PNG", px_is_png, px_read_png},
-    {"JPEG", px_is_jpeg, px_read_jpeg},        {"TIFF", px_is_tiff, px_read_tiff},
-    {"BMP", px_is_bmp, px_read_bmp},           {"GIF", px_is_gif, px_read_gif},
-    {"WebP", px_is_webp, px_read_webp},        {"Netpbm", px_is_netpbm, px_read_netpbm},
+    {".npz", px_is_npz, .codec = "npz"},       {"PNG", px_is_png, .codec = "png"},
+    {"JPEG", px_is_jpeg, .codec = "jpeg"},     {"TIFF", px_is_tiff, .codec = "tiff"},
+    {"BMP", px_is_bmp, px_read_bmp},           {"GIF", px_is_gif, .codec = "gif"},
+    {"WebP", px_is_webp, .codec = "webp"},     {"Netpbm", px_is_netpbm, px_read_netpbm},
     {"table", is_unnamed_text, px_read_csv},
 };
 
@@ -61,13 +69,19 @@ const char *px_image_format_of(const px_contents *file) {
     return NULL;
 }
 
+static bool read_with(const struct reader *reader, px_reading *reading) {
+    reading->format = reader->format;
+    if (reader->read)
+        return reader->read(reading);
+
+    const px_codec *codec = px_load_codec(reader->codec, reading->error);
+    return codec && codec->read(reading);
+}
+
 static bool read_contents(px_reading *reading) {
-    for (size_t i = 0; i < PX_COUNT(readers); i++) {
-        if (readers[i].recognise(reading->file)) {
-            reading->format = readers[i].format;
-            return readers[i].read(reading);
-        }
-    }
+    for (size_t i = 0; i < PX_COUNT(readers); i++)
+        if (readers[i].recognise(reading->file))
+            return read_with(&readers[i], reading);
     return px_fail(reading->error,
                    "%s is not a PNG, JPEG, TIFF, BMP, GIF, WebP, Netpbm, .npy, .npz or .csv file; "
                    "a video file needs --video",
@@ -122,17 +136,18 @@ struct px_format {
     px_picture_writer *write_picture; /* which keeps what follows */
     bool keeps_16_bits;
     int channels[PX_MOST_CHANNELS]; /* that it writes for an image of 1, 2, 3 and 4 */
+    const char *codec;              /* whose writer is meant, if there is neither */
 };
 
 static const px_format formats[] = {
     {"npy", px_write_npy},
     {"csv", px_write_csv},
-    {"png", NULL, px_write_png, true, {1, 2, 3, 4}},
-    {"jpg", NULL, px_write_jpeg, false, {1, 1, 3, 3}},
-    {"jpeg", NULL, px_write_jpeg, false, {1, 1, 3, 3}},
+    {"png", NULL, NULL, true, {1, 2, 3, 4}, "png"},
+    {"jpg", NULL, NULL, false, {1, 1, 3, 3}, "jpeg"},
+    {"jpeg", NULL, NULL, false, {1, 1, 3, 3}, "jpeg"},
     {"bmp", NULL, px_write_bmp, false, {1, 4, 3, 4}},
-    {"tif", NULL, px_write_tiff, true, {1, 2, 3, 4}},
-    {"tiff", NULL, px_write_tiff, true, {1, 2, 3, 4}},
+    {"tif", NULL, NULL, true, {1, 2, 3, 4}, "tiff"},
+    {"tiff", NULL, NULL, true, {1, 2, 3, 4}, "tiff"},
     {"pgm", NULL, px_write_pnm, true, {1, 1, 1, 1}},
     {"ppm", NULL, px_write_pnm, true, {3, 3, 3, 3}},
     {"pnm", NULL, px_write_pnm, true, {1, 1, 3, 3}},
@@ -187,12 +202,20 @@ bool px_encode_image(const px_format *format, const px_image *image, FILE *strea
     if (format->write_array)
         return format->write_array(image, stream, error);
 
+    px_picture_writer *write = format->write_picture;
+    if (!write) {
+        const px_codec *codec = px_load_codec(format->codec, error);
+        if (!codec)
+            return false;
+        write = codec->write;
+    }
+
     px_raster raster;
     int channels = format->channels[image->store.channels - 1];
     if (!px_raster_open(&raster, image, channels, format->keeps_16_bits, error))
         return false;
 
-    bool ok = format->write_picture(&raster, stream, error);
+    bool ok = write(&raster, stream, error);
     free(raster.row);
     return ok;
 }

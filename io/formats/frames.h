@@ -20,7 +20,7 @@ typedef struct {
     void (*stop)(px_playback *playback);
 } px_frame_reader;
 
-extern const px_frame_reader px_npy_frames, px_tiff_frames, px_gif_frames;
+extern const px_frame_reader px_npy_frames;
 
 /* Frames on their way into a file. They all have one size, unless they are lists. */
 typedef struct {
@@ -38,12 +38,16 @@ typedef struct {
     void (*release)(px_recording *recording); /* may be NULL; always the last call */
 } px_frame_writer;
 
-extern const px_frame_writer px_npy_recorder, px_csv_recorder, px_tiff_recorder, px_gif_recorder;
+extern const px_frame_writer px_npy_recorder, px_csv_recorder;
 
-/* What the module in io/ffmpeg/ exports, as `px_video_codecs`. */
+/* The table of a module of io/codecs/ or io/ffmpeg/. What its format does not do is NULL. */
 typedef struct {
-    const px_frame_reader *reader;
-    const px_frame_writer *writer;
-} px_video_module;
+    px_reader *read;
+    px_picture_writer *write;
+    const px_frame_reader *frames;
+    const px_frame_writer *recorder;
+} px_codec;
+
+const px_codec *px_load_codec(const char *name, px_error *error);
 
 #endif

@@ -12,7 +12,7 @@ bool px_feed_open(px_feed *feed, const px_footage *footage, px_job *job, px_erro
 
     feed->footage = *footage;
     for (size_t i = 0; i < footage->count; i++) {
-        feed->clips[i] = px_clip_open(footage->paths[i], footage->range, footage->load, error);
+        feed->clips[i] = px_clip_open(footage->paths[i], footage->range, error);
         if (!feed->clips[i])
             return false;
     }
@@ -130,8 +130,7 @@ static bool count_frames(const px_feed *feed, int *count, px_error *error) {
         return true;
     }
 
-    px_clip *clip =
-        px_clip_open(footage->paths[leader_of(feed)], footage->range, footage->load, error);
+    px_clip *clip = px_clip_open(footage->paths[leader_of(feed)], footage->range, error);
     bool ok = clip && px_clip_count(clip, count, error);
     px_clip_close(clip);
     return ok;

@@ -9,7 +9,6 @@ typedef struct {
     const char *const *paths; /* a clip for each input; a still picture lasts as long as the rest */
     size_t count;
     px_frame_range range;
-    px_video_loader *load;
     int longest_side; /* to which the frames are shrunk; 0 leaves them as they are */
 } px_footage;
 

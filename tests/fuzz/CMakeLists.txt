@@ -14,5 +14,13 @@ foreach(source ${fuzzers})
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
 endforeach()
 target_link_options(fuzz_pragma PRIVATE LINKER:--wrap=fork,--defsym=__wrap_fork=decline_to_fork)
-target_link_options(fuzz_picture PRIVATE
-                    LINKER:--wrap=px_check_size,--defsym=__wrap_px_check_size=allow_only_small_pictures)
+
+set(picture_readers fuzz_picture)
+if(PIXMESH_FUZZ)
+  list(APPEND picture_readers px_module_png px_module_jpeg px_module_webp px_module_tiff px_module_npz px_module_gif)
+endif()
+foreach(target ${picture_readers})
+  target_sources(${target} PRIVATE small_pictures.c)
+  target_link_options(${target} PRIVATE
+                      LINKER:--wrap=px_check_size,--defsym=__wrap_px_check_size=allow_only_small_pictures)
+endforeach()

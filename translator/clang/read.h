@@ -4,6 +4,6 @@
 
 #include "translator/ir/source.h"
 
-__attribute__((visibility("default"))) px_c_reader px_read_c;
+px_c_reader px_read_c;
 
 #endif

@@ -93,7 +93,7 @@ struct px_c_request {
     px_compiler_view compiler;
     bool wants_switches;
     _Atomic bool *has_parsed; /* for a caller that asks again; may be NULL. The reader sets it */
-    px_c_reader *read;        /* from the caller, so that the translator need not link libclang */
+    px_c_reader *read;        /* the module sets it, so that tests can do without libclang */
 };
 
 #endif

@@ -1,5 +1,5 @@
 /* A scene as a file: one moment of it, or a film of the whole run. */
-#include "io/formats/film.h"
+#include "io/codecs/film.h"
 #include "viewer/draw/scene.h"
 
 enum { FRAME_HUNDREDTHS = 10, LAST_FRAME_HUNDREDTHS = 250 };

@@ -1,4 +1,4 @@
-#include "io/formats/tiff_memory.h"
+#include "io/codecs/tiff_memory.h"
 
 #include <fcntl.h>
 #include <unistd.h>

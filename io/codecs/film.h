@@ -1,6 +1,6 @@
 /* An animated GIF, written frame by frame. */
-#ifndef PX_IO_FORMATS_FILM_H
-#define PX_IO_FORMATS_FILM_H
+#ifndef PX_IO_CODECS_FILM_H
+#define PX_IO_CODECS_FILM_H
 
 #include "base/error.h"
 #include "base/geometry.h"

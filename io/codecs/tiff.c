@@ -1,7 +1,8 @@
 /* TIFF and BigTIFF, through libtiff. Samples are read as they are stored, in any type and layout,
  * and then turned into grey or RGB as the photometric interpretation asks. */
+#include "base/module.h"
+#include "io/codecs/tiff_memory.h"
 #include "io/formats/frames.h"
-#include "io/formats/tiff_memory.h"
 
 #include <stdlib.h>
 
@@ -14,14 +15,6 @@ typedef struct {
     uint32_t width, height;
     uint16_t bands, bits, sample_format, photometric;
 } page;
-
-bool px_is_tiff(const px_contents *file) {
-    static const char signatures[][4] = {"II*\0", "MM\0*", "II+\0", "MM\0+"};
-    for (size_t i = 0; file->length >= 4 && i < PX_COUNT(signatures); i++)
-        if (memcmp(file->bytes, signatures[i], 4) == 0)
-            return true;
-    return false;
-}
 
 static bool report(page *p) {
     return px_damaged(p->reading, *p->file.failure ? p->file.failure : "it cannot be decoded");
@@ -295,7 +288,7 @@ static bool read_page(page *p) {
     return true;
 }
 
-bool px_read_tiff(px_reading *reading) {
+static bool read_tiff(px_reading *reading) {
     page p = {.file.contents = *reading->file, .reading = reading};
     p.tiff = px_open_tiff(&p.file, "r");
     if (!p.tiff)
@@ -347,7 +340,7 @@ static void stop_pages(px_playback *playback) {
     free(c);
 }
 
-const px_frame_reader px_tiff_frames = {start_pages, next_page, stop_pages};
+static const px_frame_reader frames = {start_pages, next_page, stop_pages};
 
 /* Writing */
 
@@ -371,7 +364,7 @@ static bool write_page(TIFF *tiff, px_raster *raster) {
     return TIFFWriteDirectory(tiff);
 }
 
-bool px_write_tiff(px_raster *raster, FILE *stream, px_error *error) {
+static bool write_tiff(px_raster *raster, FILE *stream, px_error *error) {
     px_tiff_memory file = {0};
     TIFF *tiff = px_open_tiff(&file, "w");
     bool ok = tiff && write_page(tiff, raster);
@@ -407,4 +400,6 @@ static void release_pages(px_recording *r) {
     free(p);
 }
 
-const px_frame_writer px_tiff_recorder = {add_page, NULL, release_pages};
+static const px_frame_writer recorder = {add_page, NULL, release_pages};
+
+PX_MODULE(px_codec) = {read_tiff, write_tiff, &frames, &recorder};

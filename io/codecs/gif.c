@@ -1,13 +1,10 @@
 /* The first frame of a GIF, or all of them, through giflib. film.c writes them. */
+#include "base/module.h"
+#include "io/codecs/gif_record.h"
 #include "io/formats/frames.h"
 
 #include <gif_lib.h>
 #include <stdlib.h>
-
-bool px_is_gif(const px_contents *file) {
-    return strncmp(file->bytes, GIF87_STAMP, GIF_STAMP_LEN) == 0 ||
-           strncmp(file->bytes, GIF89_STAMP, GIF_STAMP_LEN) == 0;
-}
 
 static int take_bytes(GifFileType *gif, GifByteType *to, int count) {
     return (int)px_cursor_read(gif->UserData, to, (size_t)count);
@@ -93,7 +90,7 @@ static bool decode(GifFileType *gif, px_reading *reading) {
     return px_apply_palette(reading, &palette);
 }
 
-bool px_read_gif(px_reading *reading) {
+static bool read_gif(px_reading *reading) {
     px_cursor cursor = {reading->file};
     int code = 0;
     GifFileType *gif = DGifOpen(&cursor, take_bytes, &code);
@@ -211,4 +208,6 @@ static void stop_animation(px_playback *p) {
     free(a);
 }
 
-const px_frame_reader px_gif_frames = {start_animation, next_of_animation, stop_animation};
+static const px_frame_reader frames = {start_animation, next_of_animation, stop_animation};
+
+PX_MODULE(px_codec) = {read_gif, .frames = &frames, .recorder = &px_gif_recorder};

@@ -1,12 +1,9 @@
 /* NumPy's .npz: a ZIP archive with a .npy file for each array, read through minizip. */
-#include "io/formats/codec.h"
+#include "base/module.h"
+#include "io/formats/frames.h"
 
 #include <stdlib.h>
 #include <unzip.h>
-
-bool px_is_npz(const px_contents *file) {
-    return strncmp(file->bytes, "PK\3\4", 4) == 0;
-}
 
 /* minizip then reads and closes this as it would any file that it had opened. */
 static void *open_contents(void *context, const void *name, int mode) {
@@ -84,7 +81,7 @@ static bool read_only_array(unzFile archive, px_reading *reading) {
     return ok;
 }
 
-bool px_read_npz(px_reading *reading) {
+static bool read_npz(px_reading *reading) {
     zlib_filefunc64_def access;
     fill_fopen64_filefunc(&access);
     access.zopen64_file = open_contents;
@@ -97,3 +94,5 @@ bool px_read_npz(px_reading *reading) {
     unzClose(archive);
     return ok;
 }
+
+PX_MODULE(px_codec) = {read_npz};

@@ -1,12 +1,9 @@
 /* WebP, through libwebp. Its decoder of animations takes a still picture as one frame. */
-#include "io/formats/codec.h"
+#include "base/module.h"
+#include "io/codecs/exif.h"
+#include "io/formats/frames.h"
 
 #include <webp/demux.h>
-
-bool px_is_webp(const px_contents *file) {
-    return file->length > 12 && memcmp(file->bytes, "RIFF", 4) == 0 &&
-           memcmp(file->bytes + 8, "WEBP", 4) == 0;
-}
 
 static bool read_first_frame(px_reading *reading, WebPAnimDecoder *decoder, bool has_alpha) {
     uint8_t *rgba;
@@ -29,7 +26,7 @@ static bool read_first_frame(px_reading *reading, WebPAnimDecoder *decoder, bool
     return true;
 }
 
-bool px_read_webp(px_reading *reading) {
+static bool read_webp(px_reading *reading) {
     WebPData data = {(const uint8_t *)reading->file->bytes, reading->file->length};
     WebPBitstreamFeatures features;
     if (WebPGetFeatures(data.bytes, data.size, &features) != VP8_STATUS_OK)
@@ -45,3 +42,5 @@ bool px_read_webp(px_reading *reading) {
     WebPAnimDecoderDelete(decoder);
     return ok;
 }
+
+PX_MODULE(px_codec) = {read_webp};

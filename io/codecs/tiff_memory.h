@@ -1,6 +1,6 @@
 /* A TIFF file in memory. libtiff seeks as it reads and writes, which a pipe cannot do. */
-#ifndef PX_IO_FORMATS_TIFF_MEMORY_H
-#define PX_IO_FORMATS_TIFF_MEMORY_H
+#ifndef PX_IO_CODECS_TIFF_MEMORY_H
+#define PX_IO_CODECS_TIFF_MEMORY_H
 
 #include "io/formats/codec.h"
 

@@ -1,6 +1,8 @@
 /* PNG, through libpng. It reports an error by a long jump, so whatever must then be freed is
  * owned by the caller of the function that sets the jump. */
-#include "io/formats/codec.h"
+#include "base/module.h"
+#include "io/codecs/exif.h"
+#include "io/formats/frames.h"
 
 #include <png.h>
 #include <stdlib.h>
@@ -24,10 +26,6 @@ static void ignore(png_structp png, const char *message) {
 }
 
 /* Reading */
-
-bool px_is_png(const px_contents *file) {
-    return strncmp(file->bytes, "\x89PNG", 4) == 0;
-}
 
 static void take_bytes(png_structp png, png_bytep to, size_t count) {
     px_cursor *cursor = png_get_io_ptr(png);
@@ -90,7 +88,7 @@ static bool decode(session *s, px_reading *reading, void **row) {
     return true;
 }
 
-bool px_read_png(px_reading *reading) {
+static bool read_png(px_reading *reading) {
     session s = {0};
     s.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &s, stop, ignore);
     s.info = png_create_info_struct(s.png);
@@ -127,7 +125,7 @@ static bool encode(session *s, px_raster *raster, FILE *stream, px_error *error)
     return true;
 }
 
-bool px_write_png(px_raster *raster, FILE *stream, px_error *error) {
+static bool write_png(px_raster *raster, FILE *stream, px_error *error) {
     session s = {0};
     s.png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &s, stop, ignore);
     s.info = png_create_info_struct(s.png);
@@ -136,3 +134,5 @@ bool px_write_png(px_raster *raster, FILE *stream, px_error *error) {
     png_destroy_write_struct(&s.png, &s.info);
     return ok;
 }
+
+PX_MODULE(px_codec) = {read_png, write_png};

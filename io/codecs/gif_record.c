@@ -1,6 +1,6 @@
-/* A sequence of images as an animated GIF. */
-#include "io/formats/film.h"
-#include "io/formats/frames.h"
+#include "io/codecs/gif_record.h"
+
+#include "io/codecs/film.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,7 @@
 /* JPEG, through libjpeg. Its error handler must not return, so it makes a long jump. */
-#include "io/formats/codec.h"
+#include "base/module.h"
+#include "io/codecs/exif.h"
+#include "io/formats/frames.h"
 
 #include <jpeglib.h>
 
@@ -38,10 +40,6 @@ static struct jpeg_error_mgr *catch_failure(failure *f) {
 }
 
 /* Reading */
-
-bool px_is_jpeg(const px_contents *file) {
-    return strncmp(file->bytes, "\xFF\xD8\xFF", 3) == 0;
-}
 
 /* Each scan of a progressive file costs a pass over the picture. Encoders write about ten. */
 static void limit_scans(j_common_ptr codec) {
@@ -88,7 +86,7 @@ static bool decode(j_decompress_ptr codec, failure *f, px_reading *reading) {
     return true;
 }
 
-bool px_read_jpeg(px_reading *reading) {
+static bool read_jpeg(px_reading *reading) {
     failure f;
     struct jpeg_decompress_struct codec = {.err = catch_failure(&f)};
     bool ok = decode(&codec, &f, reading);
@@ -125,10 +123,12 @@ static bool encode(j_compress_ptr codec, failure *f, px_raster *raster, FILE *st
     return true;
 }
 
-bool px_write_jpeg(px_raster *raster, FILE *stream, px_error *error) {
+static bool write_jpeg(px_raster *raster, FILE *stream, px_error *error) {
     failure f;
     struct jpeg_compress_struct codec = {.err = catch_failure(&f)};
     bool ok = encode(&codec, &f, raster, stream, error);
     jpeg_destroy_compress(&codec);
     return ok;
 }
+
+PX_MODULE(px_codec) = {read_jpeg, write_jpeg};

@@ -1,6 +1,6 @@
 /* Each frame holds only the pixels that differ from the one before, with a palette of its own.
  * Palettes come from median cut, with no dithering, so that flat colours and text stay clean. */
-#include "io/formats/film.h"
+#include "io/codecs/film.h"
 
 #include <gif_lib.h>
 #include <stdlib.h>
