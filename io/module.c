@@ -28,9 +28,9 @@ bool px_find_own_folder(const char *installed, const char *built, const char *fi
     const char *ways[] = {installed, built, "."};
     for (size_t i = 0; i < PX_COUNT(ways); i++) {
         char path[LONGEST_PATH];
-        snprintf(folder, PATH_MAX, "%s/%s", home, ways[i]);
+        bool fits = snprintf(folder, PATH_MAX, "%s/%s", home, ways[i]) < PATH_MAX;
         snprintf(path, sizeof path, "%s/%s", folder, file);
-        if (access(path, R_OK) == 0)
+        if (fits && access(path, R_OK) == 0)
             return true;
     }
     return false;

@@ -89,7 +89,7 @@ static isl_set *measure(px_pivots *p) {
                     isl_set_project_out(isl_map_range(px_events_of(part)), isl_dim_set, 1, 2));
     }
     PX_EACH(delivery, p->deliveries)
-        add_set(&places, isl_map_range(px_place_of(p, delivery->access, delivery->access->scope)));
+        add_set(&places, isl_map_range(px_places_of(p, delivery->access, delivery->access->scope)));
 
     isl_set *box = NULL;
     if (steps && !px_is_never(p->analysis, isl_set_copy(steps))) {

@@ -101,7 +101,7 @@ px_stmt *px_cut_into_parts(px_search *s, px_pivots *p, px_stmt *loop);
 /* places.c */
 bool px_place_parts(px_pivots *p);
 /* From a scope's trips to the place of the access's element. NULL if that is not affine. */
-isl_map *px_place_of(const px_pivots *p, const px_access *access, const px_scope *scope);
+isl_map *px_places_of(const px_pivots *p, const px_access *access, const px_scope *scope);
 
 /* timetable.c */
 bool px_make_timetable(px_pivots *p);

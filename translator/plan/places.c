@@ -38,7 +38,7 @@ static void find_subscripts(const px_pivots *p, const px_access *access, px_poly
         at[PX_AXIS_Y] = (px_polynomial){0};
 }
 
-isl_map *px_place_of(const px_pivots *p, const px_access *access, const px_scope *scope) {
+isl_map *px_places_of(const px_pivots *p, const px_access *access, const px_scope *scope) {
     if (!access->is_affine)
         return NULL;
 
@@ -111,7 +111,7 @@ bool px_place_parts(px_pivots *p) {
         px_access **first = part->accesses.items;
         while (!(*first)->writes)
             first++;
-        part->place = px_place_of(p, *first, part->scope);
+        part->place = px_places_of(p, *first, part->scope);
         if (!part->place)
             return false;
     }

@@ -16,7 +16,7 @@ enum { PLACE = 1 }; /* where x and y start among the dimensions of an event */
 /* From events to the places of the elements that the access touches then. */
 static isl_map *sources_of(const px_pivots *p, const px_part *part, const px_access *access) {
     isl_map *sources = isl_map_apply_range(isl_map_reverse(px_events_of(part)),
-                                           px_place_of(p, access, access->scope));
+                                           px_places_of(p, access, access->scope));
     return isl_map_intersect_params(sources, isl_set_copy(p->analysis->context));
 }
 
