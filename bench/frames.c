@@ -20,18 +20,20 @@ static void print_times(const char *what, int side, double *ms) {
 }
 
 static void time_frames(px_scene *scene, int side, px_size pixels, const char *what) {
-    cairo_surface_t *surface = px_new_bitmap(pixels);
+    px_bitmap *bitmap = px_new_bitmap(pixels);
+    if (!bitmap)
+        return;
     double ms[SAMPLES];
 
     /* Frames from all along the run, since some moments have far more to draw. */
     for (uint64_t i = 0; i < SAMPLES; i++) {
         px_player_go(&scene->player, scene->player.session->replay.total.steps * i / SAMPLES);
         double start = omp_get_wtime();
-        px_draw_scene_on(scene, surface);
+        px_draw_scene_on(scene, bitmap, &(px_error){0});
         ms[i] = 1000 * (omp_get_wtime() - start);
     }
 
-    cairo_surface_destroy(surface);
+    free(bitmap);
     print_times(what, side, ms);
 }
 

@@ -1,5 +1,6 @@
 /* pixmesh graph: runs a program to learn its costs, and writes it as a graph. */
 #include "cli/cli.h"
+#include "viewer/draw/render.h"
 #include "viewer/draw/scene.h"
 
 #include <stdlib.h>
@@ -19,8 +20,8 @@ static const px_parameter options[] = {
     {0},
 };
 
-static void draw(cairo_t *cairo, const void *graph) {
-    px_paint_graph(graph, cairo, PX_NO_NODE, PX_NO_NODE);
+static void draw(px_canvas *canvas, const void *graph) {
+    px_paint_graph(graph, canvas, PX_NO_NODE, PX_NO_NODE);
 }
 
 /* Graphviz writes DOT and SVG itself. For PNG and PDF it only lays out, and Cairo paints. */

@@ -58,3 +58,10 @@ void px_make_legible(char *text) {
     }
     *end = '\0';
 }
+
+px_legible px_legible_copy(const char *text) {
+    px_legible copy;
+    snprintf(copy.text, sizeof copy.text, "%s", text);
+    px_make_legible(copy.text);
+    return copy;
+}

@@ -18,4 +18,11 @@ PX_PRINTF(1, 2) px_string px_string_of(const char *format, ...);
  * noncharacter or byte that is not UTF-8. */
 void px_make_legible(char *text);
 
+typedef struct {
+    char text[1024];
+} px_legible;
+
+/* The same for a copy, which is cut short if need be. */
+px_legible px_legible_copy(const char *text);
+
 #endif

@@ -139,12 +139,11 @@ static scale fit_scale(const px_chart *chart, px_axis axis) {
     return s;
 }
 
-static void draw_line(cairo_t *cairo, double x0, double y0, double x1, double y1, bool dashed) {
-    cairo_set_dash(cairo, (const double[]){5, 4}, dashed ? 2 : 0, 0);
-    cairo_move_to(cairo, x0, y0);
-    cairo_line_to(cairo, x1, y1);
-    cairo_stroke(cairo);
-    cairo_set_dash(cairo, NULL, 0, 0);
+static void draw_line(px_canvas *canvas, px_pen pen, double x0, double y0, double x1, double y1) {
+    px_begin_path(canvas);
+    px_move_to(canvas, x0, y0);
+    px_line_to(canvas, x1, y1);
+    px_stroke_path(canvas, pen);
 }
 
 /* 25000 becomes 25k. */
@@ -160,48 +159,46 @@ static void format_tick(double value, char *text, size_t size) {
 }
 
 /* Its line of the grid, and its label, which shrinks to fit. */
-static void draw_tick(cairo_t *cairo, const scale *s, double value, bool horizontal) {
+static void draw_tick(px_canvas *canvas, const scale *s, double value, bool horizontal) {
     double at = place(s, value);
-    px_set_colour(cairo, GRID);
+    px_pen grid = {GRID, 1};
     if (horizontal)
-        draw_line(cairo, at, TOP, at, TOP + PLOT_HEIGHT, false);
+        draw_line(canvas, grid, at, TOP, at, TOP + PLOT_HEIGHT);
     else
-        draw_line(cairo, LEFT, at, LEFT + PLOT_WIDTH, at, false);
+        draw_line(canvas, grid, LEFT, at, LEFT + PLOT_WIDTH, at);
 
     char number[32];
     format_tick(value, number, sizeof number);
     const char *label = s->axis->categories ? s->axis->categories[(size_t)value] : number;
     double room = horizontal ? 0.9 * PLOT_WIDTH / s->tick_count : LEFT - 30;
-    px_set_colour(cairo, INK);
-    cairo_set_font_size(cairo, FONT_SIZE * fmin(1, room / px_text_width(cairo, label)));
+    px_style style = {FONT_SIZE, INK, PX_SANS, horizontal ? 0.5 : 1};
+    style.size *= fmin(1, room / px_text_width(canvas, style, label));
     if (horizontal)
-        px_draw_text(cairo, label, at, TOP + PLOT_HEIGHT + 13, 0.5);
+        px_draw_text(canvas, style, label, at, TOP + PLOT_HEIGHT + 13);
     else
-        px_draw_text(cairo, label, LEFT - 6, at, 1);
-    cairo_set_font_size(cairo, FONT_SIZE);
+        px_draw_text(canvas, style, label, LEFT - 6, at);
 }
 
-static void draw_axis(cairo_t *cairo, const scale *s, bool horizontal) {
-    cairo_set_line_width(cairo, 1);
+static void draw_axis(px_canvas *canvas, const scale *s, bool horizontal) {
     for (int i = 0; i < s->tick_count; i++)
-        draw_tick(cairo, s, s->ticks[i], horizontal);
+        draw_tick(canvas, s, s->ticks[i], horizontal);
 
-    px_set_colour(cairo, INK);
-    cairo_save(cairo);
-    cairo_translate(cairo, horizontal ? LEFT + PLOT_WIDTH / 2.0 : 14,
-                    horizontal ? TOP + PLOT_HEIGHT + 38 : TOP + PLOT_HEIGHT / 2.0);
-    cairo_rotate(cairo, horizontal ? 0 : -M_PI / 2);
-    px_draw_text(cairo, s->axis->label, 0, 0, 0.5);
-    cairo_restore(cairo);
+    px_canvas_save(canvas);
+    px_canvas_translate(canvas, horizontal ? LEFT + PLOT_WIDTH / 2.0 : 14,
+                        horizontal ? TOP + PLOT_HEIGHT + 38 : TOP + PLOT_HEIGHT / 2.0);
+    px_canvas_rotate(canvas, horizontal ? 0 : -M_PI / 2);
+    px_draw_text(canvas, (px_style){FONT_SIZE, INK, PX_SANS, 0.5}, s->axis->label, 0, 0);
+    px_canvas_restore(canvas);
 }
 
-static void use_style(cairo_t *cairo, const px_series *series) {
-    bool is_guide = series->style == PX_GUIDE_STYLE;
-    px_set_colour(cairo, is_guide ? GUIDE : palette[(size_t)series->style % PX_COUNT(palette)]);
-    cairo_set_line_width(cairo, is_guide ? 1.2 : 1.8);
+static px_pen pen_of(const px_series *series) {
+    if (series->style == PX_GUIDE_STYLE)
+        return (px_pen){GUIDE, 1.2};
+    return (px_pen){palette[(size_t)series->style % PX_COUNT(palette)], 1.8};
 }
 
-static void draw_marker(cairo_t *cairo, const px_series *series, double x, double y, bool hollow) {
+static void draw_marker(px_canvas *canvas, const px_series *series, double x, double y,
+                        bool hollow) {
     /* Regular polygons: a circle, a square, a triangle, a diamond and another triangle. */
     static const struct {
         int corners;
@@ -211,26 +208,22 @@ static void draw_marker(cairo_t *cairo, const px_series *series, double x, doubl
         return;
 
     size_t shape = (size_t)series->style % PX_COUNT(shapes);
+    px_begin_path(canvas);
     for (int corner = 0; corner < shapes[shape].corners; corner++) {
         double angle = 2 * M_PI * (corner + shapes[shape].turn) / shapes[shape].corners;
-        cairo_line_to(cairo, x + shapes[shape].radius * cos(angle),
-                      y + shapes[shape].radius * sin(angle));
+        px_line_to(canvas, x + shapes[shape].radius * cos(angle),
+                   y + shapes[shape].radius * sin(angle));
     }
-    cairo_close_path(cairo);
+    px_close_path(canvas);
 
-    if (hollow) {
-        px_set_colour(cairo, 0xFFFFFF);
-        cairo_fill_preserve(cairo);
-        use_style(cairo, series);
-        cairo_stroke(cairo);
-    } else {
-        cairo_fill(cairo);
-    }
+    px_fill_path(canvas, hollow ? 0xFFFFFF : pen_of(series).rgb);
+    if (hollow)
+        px_stroke_path(canvas, pen_of(series));
 }
 
-static void draw_series(cairo_t *cairo, const px_chart *chart, const px_series *series,
+static void draw_series(px_canvas *canvas, const px_chart *chart, const px_series *series,
                         const scale scales[2]) {
-    use_style(cairo, series);
+    px_pen pen = pen_of(series);
 
     /* All the lines first, so that none crosses a hollow marker. */
     for (int markers = 0; markers < 2; markers++) {
@@ -241,49 +234,50 @@ static void draw_series(cairo_t *cairo, const px_chart *chart, const px_series *
                 continue;
             double x = place(&scales[PX_AXIS_X], datum->at[PX_AXIS_X]);
             double y = place(&scales[PX_AXIS_Y], datum->at[PX_AXIS_Y]);
+            pen.is_dashed = datum->extrapolated;
             if (markers)
-                draw_marker(cairo, series, x, y, datum->extrapolated);
+                draw_marker(canvas, series, x, y, datum->extrapolated);
             else if (!isnan(last[0]) && !chart->axes[PX_AXIS_X].categories)
-                draw_line(cairo, last[0], last[1], x, y, datum->extrapolated);
+                draw_line(canvas, pen, last[0], last[1], x, y);
             last[0] = x;
             last[1] = y;
         }
     }
 }
 
-static void draw_legend(cairo_t *cairo, const px_chart *chart) {
+static void draw_legend(px_canvas *canvas, const px_chart *chart) {
     double x = LEFT + PLOT_WIDTH + LEGEND_GAP;
     for (size_t i = 0; i < PX_MIN(chart->series.count, MOST_LEGEND_LINES + 1); i++) {
         const px_series *series = &chart->series.items[i];
         double y = TOP + 8 + (double)i * LEGEND_LINE;
-        use_style(cairo, series);
         if (i < MOST_LEGEND_LINES) {
-            draw_line(cairo, x, y, x + LEGEND_KEY - 8, y, false);
-            draw_marker(cairo, series, x + (LEGEND_KEY - 8) / 2.0, y, false);
+            draw_line(canvas, pen_of(series), x, y, x + LEGEND_KEY - 8, y);
+            draw_marker(canvas, series, x + (LEGEND_KEY - 8) / 2.0, y, false);
         }
-        px_set_colour(cairo, INK);
         const char *name = i < MOST_LEGEND_LINES ? series->name : "and more";
-        px_draw_text(cairo, name, x + LEGEND_KEY, y, 0);
+        px_draw_text(canvas, (px_style){FONT_SIZE, INK}, name, x + LEGEND_KEY, y);
     }
 }
 
-static void draw_chart(cairo_t *cairo, const void *subject) {
+static void draw_chart(px_canvas *canvas, const void *subject) {
     const px_chart *chart = subject;
     scale scales[2] = {fit_scale(chart, PX_AXIS_X), fit_scale(chart, PX_AXIS_Y)};
 
-    px_set_colour(cairo, INK);
-    cairo_set_font_size(cairo, FONT_SIZE + 2);
-    px_draw_text(cairo, chart->title, LEFT, TOP / 2.0, 0);
+    px_draw_text(canvas, (px_style){FONT_SIZE + 2, INK}, chart->title, LEFT, TOP / 2.0);
+    draw_axis(canvas, &scales[PX_AXIS_X], true);
+    draw_axis(canvas, &scales[PX_AXIS_Y], false);
 
-    cairo_set_font_size(cairo, FONT_SIZE);
-    draw_axis(cairo, &scales[PX_AXIS_X], true);
-    draw_axis(cairo, &scales[PX_AXIS_Y], false);
-    cairo_rectangle(cairo, LEFT, TOP, PLOT_WIDTH, PLOT_HEIGHT);
-    cairo_stroke(cairo);
+    px_begin_path(canvas);
+    px_move_to(canvas, LEFT, TOP);
+    px_line_to(canvas, LEFT + PLOT_WIDTH, TOP);
+    px_line_to(canvas, LEFT + PLOT_WIDTH, TOP + PLOT_HEIGHT);
+    px_line_to(canvas, LEFT, TOP + PLOT_HEIGHT);
+    px_close_path(canvas);
+    px_stroke_path(canvas, (px_pen){INK, 1});
 
     for (size_t i = 0; i < chart->series.count; i++)
-        draw_series(cairo, chart, &chart->series.items[i], scales);
-    draw_legend(cairo, chart);
+        draw_series(canvas, chart, &chart->series.items[i], scales);
+    draw_legend(canvas, chart);
 }
 
 bool px_chart_write(const px_chart *chart, px_canvas_format format, FILE *stream, px_error *error) {

@@ -3,7 +3,7 @@
 #ifndef PX_VIEWER_DRAW_CHART_H
 #define PX_VIEWER_DRAW_CHART_H
 
-#include "viewer/draw/canvas.h"
+#include "viewer/draw/render.h"
 
 typedef struct {
     double at[2];

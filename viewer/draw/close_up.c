@@ -7,7 +7,7 @@ enum { SMALLEST_TEXT = 10, LARGEST_TEXT = 26, PACKET_EDGE = 0x5C3A00, BUFFER_EDG
 
 typedef struct {
     const px_colouring *c;
-    cairo_t *cairo;
+    px_canvas *canvas;
     px_camera camera;
     double body; /* a PE's side */
     px_layer_values buffers[PX_DIRECTION_COUNT];
@@ -33,7 +33,7 @@ static px_string abbreviate(double value, size_t room) {
     return number;
 }
 
-static void write_number(cairo_t *cairo, px_box box, double value, uint32_t ground) {
+static void write_number(px_canvas *canvas, px_box box, double value, uint32_t ground) {
     const double digit_width = 0.64; /* as a share of the font's size */
     size_t room = (size_t)(box.width / (SMALLEST_TEXT * digit_width));
     px_string number = abbreviate(value, room);
@@ -42,17 +42,17 @@ static void write_number(cairo_t *cairo, px_box box, double value, uint32_t grou
         return;
 
     double widest = box.width / ((double)PX_MAX(length, 3) * digit_width + 0.45);
-    cairo_set_font_size(cairo, floor(fmin(fmin(widest, box.height * 0.8), LARGEST_TEXT) + 0.5));
-    px_set_colour(cairo, px_ink_on(ground));
-    px_draw_text(cairo, number.text, box.x + box.width / 2, box.y + box.height / 2, 0.5);
+    double size = floor(fmin(fmin(widest, box.height * 0.8), LARGEST_TEXT) + 0.5);
+    px_draw_text(canvas, (px_style){size, px_ink_on(ground), PX_SANS, 0.5}, number.text,
+                 box.x + box.width / 2, box.y + box.height / 2);
 }
 
 static void draw_packet(const close_up *v, px_box box, double value, uint32_t colour) {
     if (v->camera.cell >= VALUE_CELL)
-        px_fill_box(v->cairo, px_inset(box, -1), PACKET_EDGE);
-    px_fill_box(v->cairo, box, colour);
+        px_fill_box(v->canvas, px_inset(box, -1), PACKET_EDGE);
+    px_fill_box(v->canvas, box, colour);
     if (v->camera.cell >= BUFFER_CELL)
-        write_number(v->cairo, box, value, colour);
+        write_number(v->canvas, box, value, colour);
 }
 
 /* One line along each row and each column, which the PEs then cover. */
@@ -63,27 +63,26 @@ static void draw_links(const close_up *v) {
     double height = (c.end.y - c.first.y - 1) * c.cell;
 
     for (int y = 0; y < c.end.y - c.first.y; y++)
-        px_fill_box(v->cairo, (px_box){first.x, first.y + y * c.cell, width, 2}, PX_FAINT_INK);
+        px_fill_box(v->canvas, (px_box){first.x, first.y + y * c.cell, width, 2}, PX_FAINT_INK);
     for (int x = 0; x < c.end.x - c.first.x; x++)
-        px_fill_box(v->cairo, (px_box){first.x + x * c.cell, first.y, 2, height}, PX_FAINT_INK);
+        px_fill_box(v->canvas, (px_box){first.x + x * c.cell, first.y, 2, height}, PX_FAINT_INK);
 }
 
 /* A cross between each four PEs. */
 static void draw_diagonal_links(const close_up *v) {
     px_camera c = v->camera;
+    px_begin_path(v->canvas);
     for (int y = c.first.y; y + 1 < c.end.y; y++) {
         for (int x = c.first.x; x + 1 < c.end.x; x++) {
             px_box gap = px_square_at(c, x + 0.5, y + 0.5, c.cell);
-            cairo_move_to(v->cairo, gap.x, gap.y);
-            cairo_rel_line_to(v->cairo, gap.width, gap.height);
-            cairo_move_to(v->cairo, gap.x + gap.width, gap.y);
-            cairo_rel_line_to(v->cairo, -gap.width, gap.height);
+            px_move_to(v->canvas, gap.x, gap.y);
+            px_line_to(v->canvas, gap.x + gap.width, gap.y + gap.height);
+            px_move_to(v->canvas, gap.x + gap.width, gap.y);
+            px_line_to(v->canvas, gap.x, gap.y + gap.height);
         }
     }
 
-    px_set_colour(v->cairo, PX_FAINT_INK);
-    cairo_set_line_width(v->cairo, 1.5);
-    cairo_stroke(v->cairo);
+    px_stroke_path(v->canvas, (px_pen){PX_FAINT_INK, 1.5});
 }
 
 static void draw_buffer(const close_up *v, int x, int y, px_direction side) {
@@ -105,8 +104,8 @@ static void draw_buffer(const close_up *v, int x, int y, px_direction side) {
     box.height = way.x ? cell * 0.26 : depth;
     box.x = box.x + way.x * offset - box.width / 2;
     box.y = box.y + way.y * offset - box.height / 2;
-    px_fill_box(v->cairo, box, BUFFER_EDGE);
-    px_fill_box(v->cairo, px_inset(box, 1), PX_WHITE);
+    px_fill_box(v->canvas, box, BUFFER_EDGE);
+    px_fill_box(v->canvas, px_inset(box, 1), PX_WHITE);
 }
 
 /* The other registers, as many as fit under the one that is shown. */
@@ -121,7 +120,7 @@ static void draw_details(const close_up *v, px_box box, int x, int y, uint32_t g
             continue;
         px_layer_values values = px_read_layer(s, layers[i]);
         px_string value = px_format_value(values.type, px_bits_at(&values, x, y), 3);
-        px_write_in(v->cairo, px_cut_top(&box, 14), style, "%.31s %s",
+        px_write_in(v->canvas, px_cut_top(&box, 14), style, "%.31s %s",
                     px_name_layer(s, layers[i]).text, value.text);
     }
 }
@@ -131,14 +130,14 @@ static void draw_pe(const close_up *v, int x, int y) {
     uint32_t colour = px_resting_colour(v->c, x, y);
     px_box box = px_square_at(v->camera, x, y, v->body);
     if (cell >= BUFFER_CELL)
-        px_fill_box(v->cairo, px_inset(box, -1), PX_FAINT_INK);
-    px_fill_box(v->cairo, box, colour);
+        px_fill_box(v->canvas, px_inset(box, -1), PX_FAINT_INK);
+    px_fill_box(v->canvas, box, colour);
 
     px_box value = box;
     if (cell >= DETAIL_CELL)
         value = px_cut_top(&box, 32);
     if (cell >= VALUE_CELL && px_is_present(&v->c->values, x, y))
-        write_number(v->cairo, value, px_value_at(&v->c->values, x, y), colour);
+        write_number(v->canvas, value, px_value_at(&v->c->values, x, y), colour);
     if (cell >= DETAIL_CELL)
         draw_details(v, box, x, y, colour);
 }
@@ -184,15 +183,14 @@ static void draw_buffers(const close_up *v, bool are_full) {
 }
 
 /* Each kind of thing is drawn for all the PEs in sight, before the next kind goes on top. */
-void px_draw_close_up(const px_colouring *c, cairo_t *cairo, px_camera camera) {
+void px_draw_close_up(const px_colouring *c, px_canvas *canvas, px_camera camera) {
     const px_session *session = c->scene->player.session;
     bool shows_buffers = camera.cell >= BUFFER_CELL;
     double gap = camera.cell >= VALUE_CELL ? 2 : 1;
-    close_up v = {c, cairo, camera, .body = shows_buffers ? camera.cell * 0.6 : camera.cell - gap};
+    close_up v = {c, canvas, camera, .body = shows_buffers ? camera.cell * 0.6 : camera.cell - gap};
     for (px_direction side = 0; side < PX_DIRECTION_COUNT; side++)
         v.buffers[side] = px_read_layer(session, (px_layer){PX_LAYER_BUFFER, .side = side});
 
-    px_use_style(cairo, (px_style){SMALLEST_TEXT});
     if (shows_buffers)
         draw_links(&v);
     if (shows_buffers && session->job->run.machine.diagonals)
@@ -209,5 +207,5 @@ void px_draw_close_up(const px_colouring *c, cairo_t *cairo, px_camera camera) {
             draw_flying_packet(&v, x, y, px_effect_at(c, c->flight, x, y));
     FOR_EACH_PE(camera, x, y)
         if (c->overwriting && px_resting_colour(c, x, y) == PX_FLASH)
-            px_frame_box(cairo, px_inset(px_square_at(camera, x, y, v.body), -2), PX_FLASH, 4);
+            px_frame_box(canvas, px_inset(px_square_at(camera, x, y, v.body), -2), PX_FLASH, 4);
 }

@@ -1,15 +1,15 @@
 /* The buttons, and the cards that open over the scene. */
 #include "viewer/draw/scene.h"
 
-static void draw_button(px_scene *s, cairo_t *cairo, px_box box, const char *label,
+static void draw_button(px_scene *s, px_canvas *canvas, px_box box, const char *label,
                         px_action action, bool is_lit) {
-    px_round_box(cairo, box, is_lit ? PX_BLUE : PX_PANEL, is_lit ? PX_BLUE : PX_RULE);
-    px_write_in(cairo, px_inset(box, 3), (px_style){15, is_lit ? PX_WHITE : PX_INK, PX_SANS, 0.5},
+    px_round_box(canvas, box, is_lit ? PX_BLUE : PX_PANEL, is_lit ? PX_BLUE : PX_RULE);
+    px_write_in(canvas, px_inset(box, 3), (px_style){15, is_lit ? PX_WHITE : PX_INK, PX_SANS, 0.5},
                 "%s", label);
     px_add_hotspot(s, box, action);
 }
 
-void px_draw_buttons(px_scene *s, cairo_t *cairo, px_box box) {
+void px_draw_buttons(px_scene *s, px_canvas *canvas, px_box box) {
     int speed = s->player.speed;
     px_string pace = {"flat out"};
     if (speed != PX_TOP_SPEED)
@@ -38,40 +38,41 @@ void px_draw_buttons(px_scene *s, cairo_t *cairo, px_box box) {
     };
 
     px_cut_top(&box, 6);
-    draw_button(s, cairo, px_cut_right(&box, 70), "Help ?",
+    draw_button(s, canvas, px_cut_right(&box, 70), "Help ?",
                 (px_action){PX_ACT_OVERLAY, PX_OVERLAY_HELP}, false);
     px_cut_right(&box, 6);
-    draw_button(s, cairo, px_cut_right(&box, 84), "Lessons",
+    draw_button(s, canvas, px_cut_right(&box, 84), "Lessons",
                 (px_action){PX_ACT_OVERLAY, PX_OVERLAY_LESSONS}, false);
 
     for (size_t i = 0; i < PX_COUNT(buttons); i++) {
         px_box place = px_cut_left(&box, buttons[i].width);
         if (buttons[i].action.kind)
-            draw_button(s, cairo, place, buttons[i].label, buttons[i].action,
+            draw_button(s, canvas, place, buttons[i].label, buttons[i].action,
                         buttons[i].action.kind == PX_ACT_PLAY);
         else
-            px_write_in(cairo, place, (px_style){15, PX_INK, PX_SANS, 0.5}, "%s", buttons[i].label);
+            px_write_in(canvas, place, (px_style){15, PX_INK, PX_SANS, 0.5}, "%s",
+                        buttons[i].label);
         px_cut_left(&box, buttons[i].gap);
     }
 }
 
 /* Draws an empty card, and gives the room under its title. A click on the scene closes it. With no
  * session, there is nothing behind it to dim. */
-static px_box open_card(px_scene *s, cairo_t *cairo, px_box whole, px_size size,
+static px_box open_card(px_scene *s, px_canvas *canvas, px_box whole, px_size size,
                         const char *title) {
     px_box card = {(whole.width - size.width) / 2, (whole.height - size.height) / 2, size.width,
                    size.height};
-    px_veil_box(cairo, whole, s->player.session ? PX_INK : PX_PANEL, s->player.session ? 0.55 : 1);
+    px_veil_box(canvas, whole, s->player.session ? PX_INK : PX_PANEL, s->player.session ? 0.55 : 1);
     px_add_hotspot(s, whole, (px_action){PX_ACT_DISMISS});
 
-    px_round_box(cairo, card, PX_WHITE, PX_RULE);
+    px_round_box(canvas, card, PX_WHITE, PX_RULE);
     card = px_inset(card, 28);
-    px_write_in(cairo, px_cut_top(&card, 34), (px_style){26, PX_INK, PX_BOLD}, "%s", title);
+    px_write_in(canvas, px_cut_top(&card, 34), (px_style){26, PX_INK, PX_BOLD}, "%s", title);
     px_cut_top(&card, 14);
     return card;
 }
 
-static void draw_help(px_scene *s, cairo_t *cairo, px_box whole) {
+static void draw_help(px_scene *s, px_canvas *canvas, px_box whole) {
     static const char *const lines[][2] = {
         {"Space", "play or pause"},
         {"\u2192 and \u2190", "step, and step back"},
@@ -90,20 +91,20 @@ static void draw_help(px_scene *s, cairo_t *cairo, px_box whole) {
         {"Esc, Q", "close this or the selection; quit"},
     };
 
-    px_box card = open_card(s, cairo, whole, (px_size){680, 560}, "Keys and mouse");
+    px_box card = open_card(s, canvas, whole, (px_size){680, 560}, "Keys and mouse");
     for (size_t i = 0; i < PX_COUNT(lines); i++) {
         px_box line = px_cut_top(&card, 30);
         px_box keys = px_cut_left(&line, 260);
-        px_write_in(cairo, keys, (px_style){17, PX_INK, PX_BOLD}, "%s", lines[i][0]);
-        px_write_in(cairo, line, (px_style){17, PX_INK}, "%s", lines[i][1]);
+        px_write_in(canvas, keys, (px_style){17, PX_INK, PX_BOLD}, "%s", lines[i][0]);
+        px_write_in(canvas, line, (px_style){17, PX_INK}, "%s", lines[i][1]);
     }
 }
 
-static void draw_lessons(px_scene *s, cairo_t *cairo, px_box whole) {
+static void draw_lessons(px_scene *s, px_canvas *canvas, px_box whole) {
     px_box card =
-        open_card(s, cairo, whole, (px_size){1000, 560}, "How data moves on a mesh of processors");
+        open_card(s, canvas, whole, (px_size){1000, 560}, "How data moves on a mesh of processors");
     px_write_in(
-        cairo, px_cut_bottom(&card, 24), (px_style){17, PX_FAINT_INK},
+        canvas, px_cut_bottom(&card, 24), (px_style){17, PX_FAINT_INK},
         "Click a lesson, or press its number. Then Space plays it, and \u2192 takes one step.");
 
     int rows = (PX_LESSON_COUNT + 1) / 2; /* of two */
@@ -111,40 +112,40 @@ static void draw_lessons(px_scene *s, cairo_t *cairo, px_box whole) {
         int row = i / 2;
         px_box box = {card.x + i % 2 * (card.width + 16) / 2, card.y + row * card.height / rows,
                       (card.width - 16) / 2, card.height / rows - 16};
-        px_round_box(cairo, box, PX_PANEL, s->lesson == &px_lessons[i] ? PX_BLUE : PX_RULE);
+        px_round_box(canvas, box, PX_PANEL, s->lesson == &px_lessons[i] ? PX_BLUE : PX_RULE);
         px_add_hotspot(s, box, (px_action){PX_ACT_LESSON, i});
 
-        px_write_in(cairo, px_cut_left(&box, 84), (px_style){48, PX_BLUE, PX_BOLD, 0.5}, "%d",
+        px_write_in(canvas, px_cut_left(&box, 84), (px_style){48, PX_BLUE, PX_BOLD, 0.5}, "%d",
                     i + 1);
         px_cut_top(&box, box.height / 2 - 34);
-        px_write_in(cairo, px_cut_top(&box, 38), (px_style){23, PX_INK, PX_BOLD}, "%s",
+        px_write_in(canvas, px_cut_top(&box, 38), (px_style){23, PX_INK, PX_BOLD}, "%s",
                     px_lessons[i].title);
-        px_write_in(cairo, px_cut_top(&box, 28), (px_style){17, PX_FAINT_INK}, "%s",
+        px_write_in(canvas, px_cut_top(&box, 28), (px_style){17, PX_FAINT_INK}, "%s",
                     px_lessons[i].summary);
     }
 }
 
-static void draw_layers(px_scene *s, cairo_t *cairo, px_box whole) {
+static void draw_layers(px_scene *s, px_canvas *canvas, px_box whole) {
     px_layer layers[PX_MOST_LAYERS];
     int count = (int)px_list_layers(s->player.session, layers);
     int columns = count > 48 ? 10 : 6;
     px_size size = {columns * 116 + 50, (count + columns - 1) / columns * 40 + 100};
-    px_box card = open_card(s, cairo, whole, size, "What each PE shows");
+    px_box card = open_card(s, canvas, whole, size, "What each PE shows");
 
     px_string current = px_name_layer(s->player.session, s->layer);
     for (int i = 0; i < count; i++) {
         px_string name = px_name_layer(s->player.session, layers[i]);
         int row = i / columns;
-        draw_button(s, cairo, (px_box){card.x + i % columns * 116, card.y + row * 40, 110, 34},
+        draw_button(s, canvas, (px_box){card.x + i % columns * 116, card.y + row * 40, 110, 34},
                     name.text, (px_action){PX_ACT_LAYER, i}, strcmp(name.text, current.text) == 0);
     }
 }
 
-void px_draw_overlay(px_scene *s, cairo_t *cairo, px_box whole) {
+void px_draw_overlay(px_scene *s, px_canvas *canvas, px_box whole) {
     if (s->overlay == PX_OVERLAY_HELP)
-        draw_help(s, cairo, whole);
+        draw_help(s, canvas, whole);
     else if (s->overlay == PX_OVERLAY_LESSONS || !s->player.session)
-        draw_lessons(s, cairo, whole);
+        draw_lessons(s, canvas, whole);
     else if (s->overlay == PX_OVERLAY_LAYERS)
-        draw_layers(s, cairo, whole);
+        draw_layers(s, canvas, whole);
 }

@@ -1,5 +1,6 @@
 /* A scene as a file: one moment of it, or a film of the whole run. */
 #include "io/formats/film.h"
+#include "viewer/draw/render.h"
 #include "viewer/draw/scene.h"
 
 enum { FRAME_HUNDREDTHS = 10, LAST_FRAME_HUNDREDTHS = 250 };
@@ -15,6 +16,20 @@ bool px_check_export_path(const char *path, px_error *error) {
                      path);
 }
 
+typedef struct {
+    px_scene *scene;
+    px_size pixels;
+} still;
+
+static void draw_still(px_canvas *canvas, const void *subject) {
+    const still *s = subject;
+    px_draw_scene(s->scene, canvas, s->pixels);
+}
+
+bool px_draw_scene_on(px_scene *s, px_bitmap *bitmap, px_error *error) {
+    return px_render_on(bitmap, draw_still, &(still){s, bitmap->size}, error);
+}
+
 /* A film spends its frames on the moves. A step's weight is the most frames that it can get. */
 static double weight_of(const px_replay *r, uint64_t step) {
     const px_instruction *in = px_instruction_at(r, step);
@@ -25,12 +40,10 @@ static double weight_of(const px_replay *r, uint64_t step) {
     return in && px_operation_of(in)->unit == PX_UNIT_FRAME ? 4 : 1;
 }
 
-static bool add_frame(px_scene *s, px_film *film, cairo_surface_t *bitmap, int hundredths,
+static bool add_frame(px_scene *s, px_film *film, px_bitmap *bitmap, int hundredths,
                       px_error *error) {
-    cairo_status_t status = px_draw_scene_on(s, bitmap);
-    if (status)
-        return px_fail(error, "cannot draw the picture: %s", cairo_status_to_string(status));
-    return px_film_add(film, (uint32_t *)cairo_image_surface_get_data(bitmap), hundredths, error);
+    return px_draw_scene_on(s, bitmap, error) &&
+           px_film_add(film, bitmap->pixels, hundredths, error);
 }
 
 static bool film_run(px_scene *s, px_film *film, px_size pixels, int most_frames, px_error *error) {
@@ -44,8 +57,11 @@ static bool film_run(px_scene *s, px_film *film, px_size pixels, int most_frames
     /* If the frames skip steps, the scene is drawn as in fast play, where less flickers. */
     p->speed = total > 2 * frames ? PX_TOP_SPEED : 0;
 
+    px_bitmap *bitmap = px_new_bitmap(pixels);
+    if (!bitmap)
+        return px_out_of_memory(error);
+
     /* The frames lie evenly along the sum of the weights. */
-    cairo_surface_t *surface = px_new_bitmap(pixels);
     bool ok = true;
     uint64_t step = 0;
     double passed = 0;
@@ -56,23 +72,13 @@ static bool film_run(px_scene *s, px_film *film, px_size pixels, int most_frames
         px_player_go(p, step);
         p->is_playing = true;
         p->phase = fmin((wanted - passed) / weight_of(r, step), 1);
-        ok = add_frame(s, film, surface, FRAME_HUNDREDTHS, error);
+        ok = add_frame(s, film, bitmap, FRAME_HUNDREDTHS, error);
     }
 
     px_player_go(p, PX_FOREVER);
-    ok = ok && add_frame(s, film, surface, LAST_FRAME_HUNDREDTHS, error);
-    cairo_surface_destroy(surface);
+    ok = ok && add_frame(s, film, bitmap, LAST_FRAME_HUNDREDTHS, error);
+    free(bitmap);
     return ok;
-}
-
-typedef struct {
-    px_scene *scene;
-    px_size pixels;
-} still;
-
-static void draw_still(cairo_t *cairo, const void *subject) {
-    const still *s = subject;
-    px_draw_scene(s->scene, cairo, s->pixels);
 }
 
 bool px_export_scene(px_scene *s, const char *path, px_size pixels, int most_frames, FILE *stream,

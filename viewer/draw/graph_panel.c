@@ -26,15 +26,15 @@ static px_box place_graph(px_scene *s, px_box box, double scale, size_t running)
     return (px_box){box.x + left, box.y + top};
 }
 
-void px_draw_graph(px_scene *s, cairo_t *cairo, px_box box) {
+void px_draw_graph(px_scene *s, px_canvas *canvas, px_box box) {
     px_graph *graph = &s->graph;
-    box = s->listing_box = px_heading(cairo, box, "Graph");
+    box = s->listing_box = px_heading(canvas, box, "Graph");
 
     /* Graphviz is slow, so it is not called until the graph is first shown. */
     px_error ignored;
     if (!graph->program ||
         (!graph->extent.width && !px_lay_out_graph(graph, NULL, NULL, &ignored))) {
-        px_write_wrapped(cairo, box, (px_style){14, PX_FAINT_INK},
+        px_write_wrapped(canvas, box, (px_style){14, PX_FAINT_INK},
                          "This program's graph is too large to show.");
         return;
     }
@@ -44,12 +44,12 @@ void px_draw_graph(px_scene *s, cairo_t *cairo, px_box box) {
     double scale = px_confine(fit, 0.8, 1.1);
     px_box corner = place_graph(s, box, scale, running);
 
-    px_frame_box(cairo, box, PX_RULE, 1);
-    px_enter_box(cairo, box);
-    cairo_translate(cairo, corner.x, corner.y);
-    cairo_scale(cairo, scale, scale);
-    px_paint_graph(graph, cairo, running, s->chosen_node ? s->chosen_node - 1 : PX_NO_NODE);
-    cairo_restore(cairo);
+    px_frame_box(canvas, box, PX_RULE, 1);
+    px_enter_box(canvas, box);
+    px_canvas_translate(canvas, corner.x, corner.y);
+    px_canvas_scale(canvas, scale);
+    px_paint_graph(graph, canvas, running, s->chosen_node ? s->chosen_node - 1 : PX_NO_NODE);
+    px_canvas_restore(canvas);
 
     for (size_t i = 0; i < graph->nodes.count; i++) {
         px_box own = graph->nodes.items[i].box;
@@ -60,16 +60,16 @@ void px_draw_graph(px_scene *s, cairo_t *cairo, px_box box) {
     }
 }
 
-void px_draw_node(const px_scene *s, cairo_t *cairo, px_box box) {
+void px_draw_node(const px_scene *s, px_canvas *canvas, px_box box) {
     const px_graph_node *node = &s->graph.nodes.items[s->chosen_node - 1];
     px_cut_top(&box, 6);
-    box = px_heading(cairo, box, node->name);
+    box = px_heading(canvas, box, node->name);
 
     char text[400];
     snprintf(text, sizeof text, "%s cycles, %s moves, %s instructions\n%s",
              PX_GROUPED(node->cycles), PX_GROUPED(node->moves), PX_GROUPED(node->instructions),
              node->details);
-    px_write_wrapped(cairo, box, (px_style){14, PX_INK}, text);
+    px_write_wrapped(canvas, box, (px_style){14, PX_INK}, text);
 }
 
 /* The mesh then shows what the node has made, in the first pass. */

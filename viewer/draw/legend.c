@@ -21,39 +21,39 @@ static px_string format_limit(double value) {
     return px_string_of(fabs(value) < 1e6 && value == rint(value) ? "%.0f" : "%.3g", value);
 }
 
-static void draw_ramp(const px_ramp *ramp, cairo_t *cairo, px_box line) {
+static void draw_ramp(const px_ramp *ramp, px_canvas *canvas, px_box line) {
     enum { SHADES = 32, SHADE_WIDTH = 6, WIDTH = SHADES * SHADE_WIDTH };
     px_style to_the_right = {14, PX_INK, .anchor = 1};
-    px_write_in(cairo, px_cut_left(&line, 100), to_the_right, "%s ",
+    px_write_in(canvas, px_cut_left(&line, 100), to_the_right, "%s ",
                 format_limit(ramp->least).text);
 
     for (int i = 0; i < SHADES; i++)
-        px_fill_box(cairo, (px_box){line.x + i * SHADE_WIDTH, line.y + 4, SHADE_WIDTH, 14},
+        px_fill_box(canvas, (px_box){line.x + i * SHADE_WIDTH, line.y + 4, SHADE_WIDTH, 14},
                     ramp->colours[i * 255 / (SHADES - 1)]);
-    px_frame_box(cairo, (px_box){line.x - 1, line.y + 3, WIDTH + 2, 16}, PX_RULE, 1);
+    px_frame_box(canvas, (px_box){line.x - 1, line.y + 3, WIDTH + 2, 16}, PX_RULE, 1);
 
     px_cut_left(&line, WIDTH + 6);
-    px_write_in(cairo, line, PLAIN, "%s", format_limit(ramp->most).text);
+    px_write_in(canvas, line, PLAIN, "%s", format_limit(ramp->most).text);
 }
 
-static void draw_key(cairo_t *cairo, px_box *line, uint32_t rgb, const char *meaning) {
+static void draw_key(px_canvas *canvas, px_box *line, uint32_t rgb, const char *meaning) {
     px_box swatch = px_cut_left(line, 20);
-    px_fill_box(cairo, (px_box){swatch.x, swatch.y + 4, 14, 14}, rgb);
-    px_cut_left(line, px_write_in(cairo, *line, PLAIN, "%s", meaning) + 18);
+    px_fill_box(canvas, (px_box){swatch.x, swatch.y + 4, 14, 14}, rgb);
+    px_cut_left(line, px_write_in(canvas, *line, PLAIN, "%s", meaning) + 18);
 }
 
-void px_draw_legend(const px_scene *s, cairo_t *cairo, px_box box) {
+void px_draw_legend(const px_scene *s, px_canvas *canvas, px_box box) {
     px_cut_top(&box, 2);
     px_box line = px_cut_top(&box, 22);
     px_string title = title_of(s->player.session, s->layer);
-    px_write_in(cairo, px_cut_left(&line, 240), (px_style){14, PX_INK, PX_BOLD}, "%s", title.text);
-    draw_ramp(&s->ramp, cairo, line);
+    px_write_in(canvas, px_cut_left(&line, 240), (px_style){14, PX_INK, PX_BOLD}, "%s", title.text);
+    draw_ramp(&s->ramp, canvas, line);
     if (px_is_heat_map(s->layer))
         return;
 
-    draw_key(cairo, &box, PX_ORANGE, "in flight");
-    draw_key(cairo, &box, PX_FLASH, "overwritten");
-    draw_key(cairo, &box, px_mix(0x808080, PX_IDLE, 0.45), "idle PE");
+    draw_key(canvas, &box, PX_ORANGE, "in flight");
+    draw_key(canvas, &box, PX_FLASH, "overwritten");
+    draw_key(canvas, &box, px_mix(0x808080, PX_IDLE, 0.45), "idle PE");
     if (s->trail.stops.count)
-        draw_key(cairo, &box, PX_GREEN, "path of the followed pixel");
+        draw_key(canvas, &box, PX_GREEN, "path of the followed pixel");
 }

@@ -106,44 +106,43 @@ static uint32_t distant_colour(const px_colouring *c, int x, int y) {
 }
 
 /* With a pixel for each PE, or for every few if they are smaller than the screen's. */
-static void paint_from_afar(const px_colouring *c, cairo_t *cairo, px_camera camera) {
+static void paint_from_afar(const px_colouring *c, px_canvas *canvas, px_camera camera) {
     int stride = (int)fmax(1, floor(1 / (camera.cell * c->scene->scale)));
     px_size size = {(camera.end.x - camera.first.x + stride - 1) / stride,
                     (camera.end.y - camera.first.y + stride - 1) / stride};
     if (size.width <= 0 || size.height <= 0)
         return;
 
-    cairo_surface_t *surface = px_new_bitmap(size);
-    uint32_t *pixel = (uint32_t *)cairo_image_surface_get_data(surface);
-    for (int y = camera.first.y; pixel && y < camera.end.y; y += stride)
+    px_bitmap *bitmap = px_new_bitmap(size);
+    if (!bitmap)
+        return;
+
+    uint32_t *pixel = bitmap->pixels;
+    for (int y = camera.first.y; y < camera.end.y; y += stride)
         for (int x = camera.first.x; x < camera.end.x; x += stride)
             *pixel++ = distant_colour(c, x, y);
-    cairo_surface_mark_dirty(surface);
 
-    px_paint_surface(cairo, surface,
-                     (px_box){camera.left + camera.first.x * camera.cell,
-                              camera.top + camera.first.y * camera.cell,
-                              fmax((camera.end.x - camera.first.x) * camera.cell, 2),
-                              fmax((camera.end.y - camera.first.y) * camera.cell, 2)});
-    cairo_surface_destroy(surface);
+    px_paint_bitmap(canvas, bitmap,
+                    (px_box){camera.left + camera.first.x * camera.cell,
+                             camera.top + camera.first.y * camera.cell,
+                             fmax((camera.end.x - camera.first.x) * camera.cell, 2),
+                             fmax((camera.end.y - camera.first.y) * camera.cell, 2)});
+    free(bitmap);
 }
 
-static void stroke_with_halo(cairo_t *cairo, uint32_t rgb, double width) {
-    px_set_colour(cairo, PX_WHITE);
-    cairo_set_line_width(cairo, width + 2.5);
-    cairo_stroke_preserve(cairo);
-    px_set_colour(cairo, rgb);
-    cairo_set_line_width(cairo, width);
-    cairo_stroke(cairo);
+static void stroke_with_halo(px_canvas *canvas, uint32_t rgb, double width) {
+    px_stroke_path(canvas, (px_pen){PX_WHITE, width + 2.5, .is_round = true});
+    px_stroke_path(canvas, (px_pen){rgb, width, .is_round = true});
 }
 
 /* The hops that have been made, in bold; or else those still to come. */
-static void draw_hops(const px_trail *t, cairo_t *cairo, px_camera camera, const px_replay *r,
+static void draw_hops(const px_trail *t, px_canvas *canvas, px_camera camera, const px_replay *r,
                       bool in_the_past) {
     enum { PALE_GREEN = 0x8FD6C2 };
     uint64_t now = px_now(r)->steps;
     double gap = camera.cell >= 30 ? 0.27 : 0; /* keeps clear of the values */
 
+    px_begin_path(canvas);
     for (size_t i = 0; i < t->stops.count; i++) {
         const px_trail_stop *stop = &t->stops.items[i];
         if (!stop->is_on_route || stop->from < 0 || stop->tile != px_tile_now(r) ||
@@ -157,26 +156,25 @@ static void draw_hops(const px_trail *t, cairo_t *cairo, px_camera camera, const
             continue;
 
         px_box start = px_square_at(camera, from.x, from.y, 0);
-        cairo_move_to(cairo, start.x, start.y);
-        cairo_rel_move_to(cairo, dx * gap * camera.cell, dy * gap * camera.cell);
-        cairo_rel_line_to(cairo, dx * (1 - 2 * gap) * camera.cell,
-                          dy * (1 - 2 * gap) * camera.cell);
+        double near = gap * camera.cell;
+        double far = camera.cell - near;
+        px_move_to(canvas, start.x + dx * near, start.y + dy * near);
+        px_line_to(canvas, start.x + dx * far, start.y + dy * far);
     }
 
-    stroke_with_halo(cairo, in_the_past ? PX_GREEN : PALE_GREEN, in_the_past ? 4 : 1.5);
+    stroke_with_halo(canvas, in_the_past ? PX_GREEN : PALE_GREEN, in_the_past ? 4 : 1.5);
 }
 
 /* A ring is wherever the pixel has got to, and a cross is where it was lost. */
-static void draw_trail(const px_scene *s, cairo_t *cairo, px_camera camera) {
+static void draw_trail(const px_scene *s, px_canvas *canvas, px_camera camera) {
     enum { MOST_RINGS = 64 };
     const px_trail *t = &s->trail;
     const px_replay *r = &s->player.session->replay;
     uint64_t now = px_now(r)->steps;
     double radius = fmax(camera.cell * 0.42, 6);
 
-    cairo_set_line_cap(cairo, CAIRO_LINE_CAP_ROUND);
-    draw_hops(t, cairo, camera, r, false);
-    draw_hops(t, cairo, camera, r, true);
+    draw_hops(t, canvas, camera, r, false);
+    draw_hops(t, canvas, camera, r, true);
 
     for (size_t i = 0, rings = 0; i < t->stops.count && rings < MOST_RINGS; i++) {
         const px_trail_stop *stop = &t->stops.items[i];
@@ -189,59 +187,60 @@ static void draw_trail(const px_scene *s, cairo_t *cairo, px_camera camera) {
             stop = &t->stops.items[stop->from];
 
         px_box at = px_square_at(camera, stop->pe.x, stop->pe.y, 0);
+        px_begin_path(canvas);
         for (int slope = -1; is_lost && slope <= 1; slope += 2) {
-            cairo_move_to(cairo, at.x - radius, at.y - slope * radius);
-            cairo_line_to(cairo, at.x + radius, at.y + slope * radius);
+            px_move_to(canvas, at.x - radius, at.y - slope * radius);
+            px_line_to(canvas, at.x + radius, at.y + slope * radius);
         }
         if (!is_lost)
-            cairo_arc(cairo, at.x, at.y, radius, 0, 2 * M_PI);
-        stroke_with_halo(cairo, is_lost ? PX_FLASH : PX_GREEN, 3);
+            px_arc(canvas, at.x, at.y, radius, 0, 2 * M_PI);
+        stroke_with_halo(canvas, is_lost ? PX_FLASH : PX_GREEN, 3);
         rings++;
     }
 }
 
-static void draw_minimap(px_scene *s, const px_colouring *c, cairo_t *cairo, px_camera camera) {
+static void draw_minimap(px_scene *s, const px_colouring *c, px_canvas *canvas, px_camera camera) {
     px_box view = s->mesh_box;
     px_box map = px_fit_box((px_box){0, 0, MINIMAP_SIDE, MINIMAP_SIDE}, c->pes);
     map.x = view.x + view.width - map.width - 10;
     map.y = view.y + 10;
     double cell = map.width / c->pes.width;
     px_camera whole = {cell, map.x, map.y, .end = {c->pes.width, c->pes.height}};
-    px_fill_box(cairo, px_inset(map, -4), PX_WHITE);
-    paint_from_afar(c, cairo, whole);
+    px_fill_box(canvas, px_inset(map, -4), PX_WHITE);
+    paint_from_afar(c, canvas, whole);
 
     /* A frame shows which part is in sight. */
     double ratio = cell / camera.cell;
     px_box seen = {map.x + (view.x - camera.left) * ratio, map.y + (view.y - camera.top) * ratio,
                    view.width * ratio, view.height * ratio};
-    px_enter_box(cairo, px_inset(map, -3));
-    px_frame_box(cairo, px_inset(seen, -2), PX_SKY, 2);
-    cairo_restore(cairo);
+    px_enter_box(canvas, px_inset(map, -3));
+    px_frame_box(canvas, px_inset(seen, -2), PX_SKY, 2);
+    px_canvas_restore(canvas);
     px_add_hotspot(s, map, (px_action){PX_ACT_ON_MINIMAP});
 }
 
-void px_draw_mesh(px_scene *s, cairo_t *cairo, px_box box) {
+void px_draw_mesh(px_scene *s, px_canvas *canvas, px_box box) {
     px_colouring colouring;
     s->mesh_box = box;
     px_camera camera = px_camera_of(s);
     start_colouring(s, &colouring);
     px_add_hotspot(s, box, (px_action){PX_ACT_ON_MESH});
 
-    px_enter_box(cairo, box);
-    px_fill_box(cairo, box, PX_PANEL);
+    px_enter_box(canvas, box);
+    px_fill_box(canvas, box, PX_PANEL);
     if (camera.cell >= PX_CLOSE_CELL)
-        px_draw_close_up(&colouring, cairo, camera);
+        px_draw_close_up(&colouring, canvas, camera);
     else
-        paint_from_afar(&colouring, cairo, camera);
+        paint_from_afar(&colouring, canvas, camera);
 
     if (s->has_selection) {
         px_box pe = {camera.left + s->selected.x * camera.cell,
                      camera.top + s->selected.y * camera.cell, camera.cell, camera.cell};
-        px_frame_box(cairo, px_inset(pe, camera.cell < PX_CLOSE_CELL ? -4 : -1), PX_SKY, 3);
+        px_frame_box(canvas, px_inset(pe, camera.cell < PX_CLOSE_CELL ? -4 : -1), PX_SKY, 3);
     }
     if (s->trail.stops.count)
-        draw_trail(s, cairo, camera);
+        draw_trail(s, canvas, camera);
     if (s->zoom > 1.01)
-        draw_minimap(s, &colouring, cairo, camera);
-    cairo_restore(cairo);
+        draw_minimap(s, &colouring, canvas, camera);
+    px_canvas_restore(canvas);
 }

@@ -26,33 +26,21 @@ enum {
 
 extern const uint32_t px_cause_colours[PX_CAUSE_COUNT];
 
-void px_fill_box(cairo_t *cairo, px_box box, uint32_t rgb);
-/* Fills it with a colour that lets what is below show through. */
-void px_veil_box(cairo_t *cairo, px_box box, uint32_t rgb, double opacity);
+void px_fill_box(px_canvas *canvas, px_box box, uint32_t rgb);
 /* The line lies within the box. */
-void px_frame_box(cairo_t *cairo, px_box box, uint32_t rgb, double thickness);
-void px_round_box(cairo_t *cairo, px_box box, uint32_t fill, uint32_t edge);
-/* Clips to a box until cairo_restore. */
-void px_enter_box(cairo_t *cairo, px_box box);
-void px_paint_surface(cairo_t *cairo, cairo_surface_t *surface, px_box box);
+void px_frame_box(px_canvas *canvas, px_box box, uint32_t rgb, double thickness);
+void px_round_box(px_canvas *canvas, px_box box, uint32_t fill, uint32_t edge);
+/* Clips to a box until px_canvas_restore. */
+void px_enter_box(px_canvas *canvas, px_box box);
 
-typedef enum { PX_SANS, PX_BOLD, PX_MONO } px_face;
-
-typedef struct {
-    double size;
-    uint32_t rgb;
-    px_face face;
-    double anchor; /* 0 for the left of the box, 0.5 for its middle, 1 for its right */
-} px_style;
-
-void px_use_style(cairo_t *cairo, px_style style);
-/* One line, which ends in an ellipsis if it is too long. Any bytes will do. Gives its width. */
+/* One line, which ends in an ellipsis if it is too long. Any bytes will do. Gives its width.
+ * The style's anchor is 0 for the left of the box, 0.5 for its middle and 1 for its right. */
 PX_PRINTF(4, 5)
-double px_write_in(cairo_t *cairo, px_box box, px_style style, const char *format, ...);
+double px_write_in(px_canvas *canvas, px_box box, px_style style, const char *format, ...);
 /* Writes a panel's heading, and gives what is left of the box. */
-px_box px_heading(cairo_t *cairo, px_box box, const char *text);
+px_box px_heading(px_canvas *canvas, px_box box, const char *text);
 /* As many lines as it takes and the box has room for, broken at spaces. */
-void px_write_wrapped(cairo_t *cairo, px_box box, px_style style, const char *text);
+void px_write_wrapped(px_canvas *canvas, px_box box, px_style style, const char *text);
 
 /* `share` runs from 0, for `from`, to 1. Red and blue lie far enough apart to be mixed at once. */
 static inline uint32_t px_mix(uint32_t from, uint32_t to, double share) {
@@ -85,7 +73,7 @@ static inline uint32_t px_ramp_colour(const px_ramp *ramp, double value) {
 
 /* Black or white, whichever reads better on it. */
 uint32_t px_ink_on(uint32_t rgb);
-/* A small picture of the array, or NULL. */
-cairo_surface_t *px_thumbnail(const px_store *store);
+/* A small picture of the array, to be freed; or NULL. */
+px_bitmap *px_thumbnail(const px_store *store);
 
 #endif

@@ -29,7 +29,7 @@ uint32_t px_ink_on(uint32_t rgb) {
     return tenfold_luma > 1250 ? 0 : PX_WHITE;
 }
 
-cairo_surface_t *px_thumbnail(const px_store *store) {
+px_bitmap *px_thumbnail(const px_store *store) {
     px_error ignored;
     px_image *small =
         store->elements ? px_image_shrink(&(px_image){*store}, THUMBNAIL_SIDE, &ignored) : NULL;
@@ -46,8 +46,8 @@ cairo_surface_t *px_thumbnail(const px_store *store) {
     /* Red, green and blue each come from a channel of their own, or else all from the first. */
     px_size size = small->store.size;
     size_t plane = store->channels >= 3 ? px_area(size) : 0;
-    cairo_surface_t *surface = px_new_bitmap(size);
-    uint32_t *pixels = (uint32_t *)cairo_image_surface_get_data(surface);
+    px_bitmap *bitmap = px_new_bitmap(size);
+    uint32_t *pixels = bitmap ? bitmap->pixels : NULL;
     for (size_t at = 0; pixels && at < px_area(size); at++) {
         pixels[at] = px_ramp_colour(&ramp, px_sample(small, at));
         if (plane)
@@ -55,7 +55,6 @@ cairo_surface_t *px_thumbnail(const px_store *store) {
                          (px_ramp_colour(&ramp, px_sample(small, plane + at)) & 0xFF00) |
                          (px_ramp_colour(&ramp, px_sample(small, 2 * plane + at)) & 0xFF);
     }
-    cairo_surface_mark_dirty(surface);
     px_free_image(small);
-    return surface;
+    return bitmap;
 }

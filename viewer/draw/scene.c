@@ -6,9 +6,9 @@
 enum { LONGEST_PLAY_SECONDS = 20 };
 
 static void drop_session(px_scene *s) {
-    cairo_surface_destroy(s->input);
-    cairo_surface_destroy(s->output);
-    cairo_surface_destroy(s->final_output);
+    free(s->input);
+    free(s->output);
+    free(s->final_output);
     free(s->trail.stops.items);
     px_graph_free(&s->graph);
     px_player_close(&s->player);

@@ -2,7 +2,11 @@
  * scene. It is laid out in units of which a 1280x720 window has one to a pixel.
  *
  * There are no widgets. Each drawing lays everything out afresh, and leaves a list of *hotspots*:
- * boxes, each with the action that a click in it stands for. Keys stand for the same actions. */
+ * boxes, each with the action that a click in it stands for. Keys stand for the same actions.
+ *
+ * The web page draws only the mesh, the pictures, the graph and the timeline, each on a canvas of
+ * its own, and shows all words as HTML. So a caption, a legend or any other text for the reader
+ * must come from a function that gives the text and draws nothing. */
 #ifndef PX_VIEWER_DRAW_SCENE_H
 #define PX_VIEWER_DRAW_SCENE_H
 
@@ -71,7 +75,7 @@ typedef struct {
     int scroll;     /* of the listing, in rows from the current one */
     bool is_export; /* so it has no buttons */
 
-    cairo_surface_t *input, *output, *final_output;
+    px_bitmap *input, *output, *final_output;
     uint64_t output_version;
 
     /* Each drawing sets these. */
@@ -95,9 +99,7 @@ void px_centre_on_selection(px_scene *s);
 
 /* layout.c */
 
-void px_draw_scene(px_scene *s, cairo_t *cairo, px_size pixels);
-/* The same, over the whole of a bitmap, whose pixels can then be read. */
-cairo_status_t px_draw_scene_on(px_scene *s, cairo_surface_t *bitmap);
+void px_draw_scene(px_scene *s, px_canvas *canvas, px_size pixels);
 void px_add_hotspot(px_scene *s, px_box box, px_action action);
 /* The lesson's title, or else the program's name. */
 const char *px_scene_title(const px_scene *s);
@@ -126,8 +128,8 @@ static inline px_box px_square_at(px_camera camera, double x, double y, double s
 }
 
 px_camera px_camera_of(const px_scene *s);
-void px_draw_mesh(px_scene *s, cairo_t *cairo, px_box box);
-void px_draw_legend(const px_scene *s, cairo_t *cairo, px_box box);
+void px_draw_mesh(px_scene *s, px_canvas *canvas, px_box box);
+void px_draw_legend(const px_scene *s, px_canvas *canvas, px_box box);
 
 /* What gives each PE its colour. */
 typedef struct {
@@ -150,28 +152,32 @@ static inline float px_effect_at(const px_colouring *c, const px_effect *effect,
 uint32_t px_resting_colour(const px_colouring *c, int x, int y);
 /* close_up.c, for PEs of at least this side. */
 enum { PX_CLOSE_CELL = 11 };
-void px_draw_close_up(const px_colouring *c, cairo_t *cairo, px_camera camera);
+void px_draw_close_up(const px_colouring *c, px_canvas *canvas, px_camera camera);
 
 /* panels.c */
-void px_draw_pictures(px_scene *s, cairo_t *cairo, px_box box);
-void px_draw_counters(const px_scene *s, cairo_t *cairo, px_box box);
-void px_draw_listing(px_scene *s, cairo_t *cairo, px_box box);
-void px_draw_inspector(const px_scene *s, cairo_t *cairo, px_box box);
-void px_draw_timeline(px_scene *s, cairo_t *cairo, px_box box);
+void px_draw_pictures(px_scene *s, px_canvas *canvas, px_box box);
+void px_draw_counters(const px_scene *s, px_canvas *canvas, px_box box);
+void px_draw_listing(px_scene *s, px_canvas *canvas, px_box box);
+void px_draw_inspector(const px_scene *s, px_canvas *canvas, px_box box);
+void px_draw_timeline(px_scene *s, px_canvas *canvas, px_box box);
 
 /* graph_picture.c, in the units of the graph's own layout. Either node may be PX_NO_NODE. */
-void px_paint_graph(const px_graph *graph, cairo_t *cairo, size_t running, size_t chosen);
+void px_paint_graph(const px_graph *graph, px_canvas *canvas, size_t running, size_t chosen);
 
 /* graph_panel.c */
-void px_draw_graph(px_scene *s, cairo_t *cairo, px_box box);
-void px_draw_node(const px_scene *s, cairo_t *cairo, px_box box);
+void px_draw_graph(px_scene *s, px_canvas *canvas, px_box box);
+void px_draw_node(const px_scene *s, px_canvas *canvas, px_box box);
 void px_choose_node(px_scene *s, size_t node);
 
 /* controls.c */
-void px_draw_buttons(px_scene *s, cairo_t *cairo, px_box box);
-void px_draw_overlay(px_scene *s, cairo_t *cairo, px_box whole);
+void px_draw_buttons(px_scene *s, px_canvas *canvas, px_box box);
+void px_draw_overlay(px_scene *s, px_canvas *canvas, px_box whole);
 
-/* export.c: as the path's extension says. */
+/* export.c, which needs Cairo */
+
+/* Over the whole of a bitmap. */
+bool px_draw_scene_on(px_scene *s, px_bitmap *bitmap, px_error *error);
+/* These go by the path's extension. */
 bool px_is_film_path(const char *path);
 bool px_check_export_path(const char *path, px_error *error);
 bool px_export_scene(px_scene *s, const char *path, px_size pixels, int most_frames, FILE *stream,

@@ -13,7 +13,7 @@ typedef struct {
     SDL_Window *window;
     SDL_Renderer *renderer;
     SDL_Texture *texture;
-    cairo_surface_t *surface;
+    px_bitmap *bitmap;
     px_size pixels;
     px_hotspot pressed; /* where the button went down, while it is held */
     double travel;      /* of the pointer since then */
@@ -162,8 +162,8 @@ static bool source_has_changed(viewer *v) {
     return has_changed;
 }
 
-/* Keeps the surface and the texture at the window's size. */
-static bool fit_surface(viewer *v) {
+/* Keeps the bitmap and the texture at the window's size. */
+static bool fit_bitmap(viewer *v) {
     px_size now;
     if (SDL_GetRendererOutputSize(v->renderer, &now.width, &now.height) != 0)
         return false;
@@ -172,12 +172,12 @@ static bool fit_surface(viewer *v) {
 
     if (v->texture)
         SDL_DestroyTexture(v->texture);
-    cairo_surface_destroy(v->surface);
+    free(v->bitmap);
     v->pixels = now;
-    v->surface = px_new_bitmap(now);
+    v->bitmap = px_new_bitmap(now);
     v->texture = SDL_CreateTexture(v->renderer, SDL_PIXELFORMAT_XRGB8888,
                                    SDL_TEXTUREACCESS_STREAMING, now.width, now.height);
-    return v->texture && cairo_image_surface_get_data(v->surface);
+    return v->texture && v->bitmap;
 }
 
 static void set_title(const viewer *v) {
@@ -195,13 +195,14 @@ static void set_title(const viewer *v) {
 }
 
 static bool present(viewer *v) {
-    if (!fit_surface(v))
+    if (!fit_bitmap(v))
         return false;
 
-    px_draw_scene_on(v->scene, v->surface);
+    px_error ignored; /* a frame that is drawn in part is better than none */
+    px_draw_scene_on(v->scene, v->bitmap, &ignored);
 
-    if (SDL_UpdateTexture(v->texture, NULL, cairo_image_surface_get_data(v->surface),
-                          cairo_image_surface_get_stride(v->surface)) != 0 ||
+    int pitch = v->pixels.width * (int)sizeof *v->bitmap->pixels;
+    if (SDL_UpdateTexture(v->texture, NULL, v->bitmap->pixels, pitch) != 0 ||
         SDL_RenderCopy(v->renderer, v->texture, NULL, NULL) != 0)
         return false;
     SDL_RenderPresent(v->renderer);
@@ -252,7 +253,7 @@ bool px_show_window(px_scene *scene, px_size size, px_error *error) {
     bool ok =
         (v.renderer && run(&v)) || px_fail(error, "cannot show the window: %s", SDL_GetError());
 
-    cairo_surface_destroy(v.surface);
+    free(v.bitmap);
     if (v.renderer)
         SDL_DestroyRenderer(v.renderer);
     if (v.window)
