@@ -5,9 +5,6 @@
 
 enum { LONGEST_QUOTE = 60, LONGEST_REASON = 300 };
 
-const char *const px_verdict_names[] = {"parallel", "privatized", "reduction", "serial",
-                                        "unsupported"};
-
 void px_add_verdict(px_ir *ir, px_verdict *verdict, px_verdict_kind kind, px_position position,
                     const char *format, ...) {
     if (verdict->kind >= PX_SERIAL)
