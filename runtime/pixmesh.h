@@ -111,6 +111,10 @@ PX_API const px_image *px_job_output(const px_job *job, const char *output);
 PX_API const char *px_job_report(const px_job *job);
 /* A number from the report, such as "cycles.total". NaN if there is none. */
 PX_API double px_job_number(const px_job *job, const char *key);
+/* The run as a row of `pixmesh sweep`, without the varied settings: a flat JSON object, such as
+ * {"mesh.width": 64, ..., "error": "", "setup": "v4-3fa94c07e1b8"}. An empty cell is null. Without
+ * a report, it has only the columns that every table has. It lasts until this is called again. */
+PX_API const char *px_job_row(px_job *job, px_error *error);
 
 #ifdef __cplusplus
 }

@@ -1,7 +1,8 @@
-/* From a sweep's table to curves. One factor becomes the x axis, and each combination of the others
- * becomes a series. */
+/* From a sweep's table to curves. Each curve follows one factor, the *abscissa*, and there is one
+ * for each combination of the others. */
 #include "study/sweep.h"
-#include "study/table.h"
+
+#include "base/arena.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -75,31 +76,105 @@ static void start_series(const px_sweep *sweep, size_t run, size_t abscissa, px_
     free(text.characters.items);
 }
 
-static double number_in(const char *row, size_t column) {
-    const char *cell = row ? px_csv_find_field(row, column) : NULL;
-    return cell && *cell != ',' ? strtod(cell, NULL) : NAN;
+bool px_find_plotted(const px_sweep *sweep, const char *option, const char *name,
+                     px_plotted *quantity, px_error *error) {
+    *quantity = (px_plotted){0};
+    px_suggestion suggestion = {.typed = name};
+    const char *key;
+    json_t *unused;
+    json_object_foreach(sweep->columns.usual, key, unused) {
+        if (px_same_name(key, name))
+            quantity->column = key;
+        px_suggest(&suggestion, key);
+    }
+
+    if (!quantity->column && px_is_fact_key(name))
+        quantity->column = name;
+    if (!quantity->column)
+        quantity->factor = px_sweep_factor(sweep, name);
+    if (quantity->column || quantity->factor)
+        return true;
+
+    for (size_t i = 0; i < sweep->factor_count; i++)
+        px_suggest(&suggestion, sweep->factors[i].name);
+    return px_misuse(error,
+                     "--%s takes a column of the table: something that varies, or a number of the "
+                     "report, not '%s'%s",
+                     option, name, suggestion.hint);
 }
 
-bool px_sweep_chart(const px_sweep *sweep, const char *column, px_chart *chart, px_error *error) {
-    px_parameter columns = {
-        .name = "y", .kind = PX_PARAMETER_CHOICE, .choices = px_columns_for(&sweep->lab)};
-    px_argument key;
-    if (!px_parse_argument(&columns, column, &key, error))
-        return false;
+bool px_check_plotted(const px_sweep *sweep, const char *option, px_plotted quantity,
+                      px_error *error) {
+    if (!quantity.column || px_columns_find(&sweep->columns, quantity.column) >= 0)
+        return true;
 
-    size_t abscissa = choose_abscissa(sweep);
-    const px_factor *factor = &sweep->factors[abscissa];
-    bool numeric = !isnan(least_position(factor));
-    bool logarithmic = numeric && looks_geometric(factor);
+    px_suggestion suggestion = {.typed = quantity.column};
+    PX_EACH(key, sweep->columns.keys)
+        px_suggest(&suggestion, *key);
+    return px_misuse(error, "--%s %s: the table is written, but none of its runs reports that%s",
+                     option, quantity.column, suggestion.hint);
+}
 
-    *chart = (px_chart){.title = sweep->program};
-    px_chart_axis *x_axis = &chart->axes[PX_AXIS_X];
-    px_chart_axis *y_axis = &chart->axes[PX_AXIS_Y];
-    *x_axis = (px_chart_axis){factor->name, logarithmic, .category_count = factor->values.count};
-    *y_axis = (px_chart_axis){columns.choices[key.integer], logarithmic};
-    x_axis->categories = numeric ? NULL : factor->values.items;
+static double value_of(const px_sweep *sweep, px_plotted quantity, const px_chart_axis *axis,
+                       size_t run) {
+    if (!sweep->rows[run])
+        return NAN;
+    if (quantity.column)
+        return px_sweep_number(sweep, sweep->rows[run], quantity.column);
+
+    const px_factor *factor = quantity.factor;
+    size_t level =
+        run / px_sweep_stride(sweep, (size_t)(factor - sweep->factors)) % factor->values.count;
+    return axis->categories ? (double)level : position_of(factor, factor->values.items[level]);
+}
+
+/* Whether the runs' values are all positive, and so far apart that the small ones would crowd. */
+static bool spans_decades(const px_sweep *sweep, const char *column) {
+    double least = INFINITY;
+    double most = 0;
+    for (size_t run = 0; run < sweep->run_count; run++) {
+        double value = px_sweep_number(sweep, sweep->rows[run], column);
+        least = fmin(least, value);
+        most = fmax(most, value);
+    }
+    return least > 0 && most >= 10 * least;
+}
+
+/* Everything else in a report is a cost. */
+static bool is_more_better(const char *column) {
+    return strstr(column, "per_second") || strcmp(column, "utilization") == 0;
+}
+
+static px_chart_axis axis_for(const px_sweep *sweep, px_plotted quantity) {
+    const px_factor *factor = quantity.factor;
+    if (!factor)
+        return (px_chart_axis){quantity.column, spans_decades(sweep, quantity.column),
+                               .more_is_better = is_more_better(quantity.column)};
+
+    px_chart_axis axis = {factor->name, .category_count = factor->values.count};
+    if (isnan(least_position(factor)))
+        axis.categories = factor->values.items;
+    else
+        axis.logarithmic = looks_geometric(factor);
     if (is_size(factor))
-        x_axis->label = px_same_name(factor->name, "mesh") ? "mesh side" : "frame side";
+        axis.label = px_same_name(factor->name, "mesh") ? "mesh side" : "frame side";
+    return axis;
+}
+
+bool px_sweep_chart(const px_sweep *sweep, px_plotted x, px_plotted y, px_chart *chart,
+                    px_error *error) {
+    size_t abscissa = x.factor ? (size_t)(x.factor - sweep->factors) : choose_abscissa(sweep);
+    const px_factor *factor = &sweep->factors[abscissa];
+    if (!x.column)
+        x.factor = factor;
+
+    *chart = (px_chart){.title = sweep->program, .axes = {axis_for(sweep, x), axis_for(sweep, y)}};
+    const px_chart_axis *x_axis = &chart->axes[PX_AXIS_X];
+    px_chart_axis *y_axis = &chart->axes[PX_AXIS_Y];
+    if (x.factor && y.column) /* so that a power law is a straight line */
+        y_axis->logarithmic = x_axis->logarithmic;
+    if (x.column)
+        chart->labelled_by = factor->name;
 
     /* A series starts at each run that has the abscissa's first level. */
     size_t stride = px_sweep_stride(sweep, abscissa);
@@ -111,16 +186,18 @@ bool px_sweep_chart(const px_sweep *sweep, const char *column, px_chart *chart, 
         bool has_zero = false;
         bool has_positive = false;
         for (size_t level = 0; level < factor->values.count; level++) {
-            double x = numeric ? position_of(factor, factor->values.items[level]) : (double)level;
-            double y = number_in(sweep->rows[run + level * stride],
-                                 sweep->factor_count + (size_t)key.integer);
-            has_zero |= y == 0;
-            has_positive |= y > 0;
-            px_chart_add(chart, x, y, false);
+            size_t own = run + level * stride;
+            px_chart_point point = {
+                {value_of(sweep, x, x_axis, own), value_of(sweep, y, y_axis, own)},
+                .label = factor->values.items[level],
+                .number = own};
+            has_zero |= point.at[PX_AXIS_Y] <= 0;
+            has_positive |= point.at[PX_AXIS_Y] > 0;
+            px_chart_add_point(chart, point);
         }
 
         /* Logarithms would hide a line's zeros; a line of nothing else is no loss. */
-        y_axis->logarithmic &= !(has_zero && has_positive);
+        y_axis->logarithmic &= !(has_zero && (has_positive || sweep->charted[PX_AXIS_X].factor));
     }
     return !chart->failed || px_out_of_memory(error);
 }

@@ -1,100 +1,42 @@
 #include "study/fingerprint.h"
 
 #include "base/arena.h"
-#include "isa/assembly.h"
 #include "simulator/keys.h"
 
-#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
-enum { DIGITS = 12 };
-
 static const uint64_t fnv_start = UINT64_C(0xCBF29CE484222325);
-
-static px_fingerprint format_fingerprint(int version, uint64_t hash) {
-    px_fingerprint fingerprint;
-    snprintf(fingerprint.text, sizeof fingerprint.text, "v%d-%0*" PRIx64, version, DIGITS,
-             hash >> (64 - 4 * DIGITS));
-    return fingerprint;
-}
 
 int px_fingerprint_version(const char *cell) {
     if (cell[0] != 'v' || cell[1] < '1' || cell[1] > '9' || cell[2] != '-')
         return 0;
 
     const char *digits = cell + 3;
-    bool is_digest = strspn(digits, "0123456789abcdef") == DIGITS && !digits[DIGITS];
+    bool is_digest = strspn(digits, "0123456789abcdef") == PX_FINGERPRINT_DIGITS && !digits[PX_FINGERPRINT_DIGITS];
     return is_digest ? cell[1] - '0' : 0;
 }
 
-static uint64_t mix(uint64_t hash, uint64_t word) {
-    hash = (hash ^ word) * UINT64_C(0x9E3779B97F4A7C15);
-    hash = (hash ^ hash >> 32) * UINT64_C(0xD6E8FEB86659FD93);
-    return hash ^ hash >> 32;
-}
-
-/* A word at a time, since each run's images pass through here. */
-static uint64_t mix_bytes(uint64_t hash, const char *bytes, size_t length) {
-    uint64_t word;
-    size_t at = 0;
-    for (; at + sizeof word <= length; at += sizeof word) {
-        memcpy(&word, bytes + at, sizeof word);
-        hash = mix(hash, word);
-    }
-
-    word = 0;
-    memcpy(&word, bytes + at, length - at);
-    return mix(mix(hash, word), length);
-}
-
-static uint64_t mix_text(uint64_t hash, const char *text) {
-    return mix_bytes(hash, text, strlen(text));
-}
-
-static uint64_t mix_size(uint64_t hash, px_size size) {
-    return mix(mix(hash, (uint64_t)size.width), (uint64_t)size.height);
-}
-
-static uint64_t mix_store(uint64_t hash, const px_store *store) {
-    hash = mix_size(mix_text(hash, px_types[store->type].name), store->size);
-    return mix_bytes(hash, store->elements, px_store_bytes(store));
-}
-
-/* Leaves out the machine keys that came after `schema`, and the inputs that are not in `inputs`. */
-static uint64_t digest(const px_run *run, int schema, px_array_set inputs) {
-    char *listing = px_print_program(run->program);
-    uint64_t hash = mix_text(0, listing ? listing : "");
-    free(listing);
-
-    for (const px_machine_key *key = px_machine_keys; key->parameter.name; key++)
-        if (key->schema <= schema && px_machine_has(&run->machine, key))
-            hash = mix(hash, px_f64_bits(px_machine_get(&run->machine, key)));
-    hash = mix_size(mix_size(hash, run->mesh), run->frame);
-    hash = mix(hash, px_f64_bits(run->options[PX_OPTION_MAX_CYCLES].real));
-
-    for (size_t i = 0; i < run->program->arrays.count; i++) {
-        const px_store *store = &run->stores[i];
-        if (run->program->arrays.items[i].role != PX_ROLE_INPUT || !(inputs >> i & 1))
-            continue;
-        hash = mix_store(hash, store);
-    }
-    return hash;
-}
-
-px_fingerprint px_fingerprint_job(const px_job *job, const px_laboratory *lab) {
+px_fingerprint px_fingerprint_job(const px_job *job, const px_laboratory *lab, const px_trial *trial) {
     const px_run *run = &job->run;
     if (!lab->footage)
-        return format_fingerprint(PX_TABLE_VERSION, digest(run, INT_MAX, PX_EVERY_ARRAY));
+        return px_make_fingerprint(PX_TABLE_VERSION, px_digest_run(run, INT_MAX, PX_EVERY_ARRAY));
+
+    uint64_t of_footage = lab->footage_digest;
+    const char *clips[PX_MOST_ARRAYS];
+    px_footage footage = px_trial_footage(lab, trial, job, clips);
+    px_error error;
+    if (px_trial_input(trial, job) && !px_digest_footage(&footage, &of_footage, &error))
+        return px_fingerprint_failure(error.message);
 
     /* The other inputs hold whichever frame the job has come to. */
     px_array_set files = 0;
     for (size_t i = 0; i < run->program->arrays.count; i++)
         if (px_is_supplied(&run->program->arrays.items[i]) && !px_is_added_input(job, i))
             files |= UINT64_C(1) << i;
-    return format_fingerprint(PX_TABLE_VERSION,
-                              mix(digest(run, INT_MAX, files), lab->footage_digest));
+    return px_make_fingerprint(PX_TABLE_VERSION,
+                              px_digest_word(px_digest_run(run, INT_MAX, files), of_footage));
 }
 
 bool px_digest_footage(const px_footage *footage, uint64_t *digest, px_error *error) {
@@ -104,7 +46,7 @@ bool px_digest_footage(const px_footage *footage, uint64_t *digest, px_error *er
         px_clip *clip = px_clip_open(footage->paths[i], footage->range, error);
         ok = clip != NULL;
         for (px_image *frame; ok && (ok = px_clip_next(clip, &frame, error)) && frame;) {
-            *digest = mix_store(mix(*digest, i), &frame->store);
+            *digest = px_digest_store(px_digest_word(*digest, i), &frame->store);
             px_image_free(frame);
         }
         px_clip_close(clip);
@@ -113,7 +55,12 @@ bool px_digest_footage(const px_footage *footage, uint64_t *digest, px_error *er
 }
 
 px_fingerprint px_fingerprint_failure(const char *message) {
-    return format_fingerprint(PX_TABLE_VERSION, mix_text(0, message));
+    return px_make_fingerprint(PX_TABLE_VERSION, px_digest_text(0, message));
+}
+
+px_fingerprint px_fingerprint_v3(px_fingerprint current) {
+    current.text[1] = '3';
+    return current;
 }
 
 /* Version 2 knew only the machines of schema 1. */
@@ -134,7 +81,7 @@ px_fingerprint px_fingerprint_v2(const px_job *job) {
 
     if (has_chain || !is_of_schema_1(&job->run.machine))
         return (px_fingerprint){""};
-    return format_fingerprint(2, digest(&job->run, 1, PX_EVERY_ARRAY));
+    return px_make_fingerprint(2, px_digest_run(&job->run, 1, PX_EVERY_ARRAY));
 }
 
 /* The rest is version 1, which must go on giving what release 0.1.0 gave. */
@@ -180,5 +127,5 @@ px_fingerprint px_fingerprint_v1(const px_sweep *sweep) {
         hash = fnv(hash, &input->size, sizeof input->size);
         hash = fnv(hash, input->elements, px_store_bytes(input));
     }
-    return format_fingerprint(1, hash);
+    return px_make_fingerprint(1, hash);
 }

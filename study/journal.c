@@ -23,7 +23,15 @@ const char *px_results_in(const px_journal *j, const char *row) {
 }
 
 bool px_has_results(const px_journal *j, const char *row) {
-    return row && px_table_holds_results(px_columns_for(&j->sweep->lab), px_results_in(j, row));
+    return row && px_table_holds_results(px_keys(j), px_results_in(j, row));
+}
+
+const char *px_setup_in(const char *row) {
+    return strrchr(row, ',') + 1;
+}
+
+bool px_is_of_earlier_version(const char *row) {
+    return px_fingerprint_version(px_setup_in(row)) < PX_TABLE_VERSION;
 }
 
 static size_t values_length(const px_journal *j, const char *row) {
@@ -80,7 +88,7 @@ bool px_add_entry(px_journal *j, const char *row) {
 
 static void inspect(void *sweep, px_trial *trial, const px_job *job) {
     if (job)
-        trial->fingerprint = px_fingerprint_job(job, &((const px_sweep *)sweep)->lab);
+        trial->fingerprint = px_fingerprint_job(job, &((const px_sweep *)sweep)->lab, trial);
     else
         trial->fingerprint = px_fingerprint_failure(trial->failure ? trial->failure : "");
     if (job && trial->only_prepares)
@@ -105,17 +113,8 @@ static char *values_of(const px_sweep *sweep, size_t run) {
     return px_text_finish(&row);
 }
 
-static char *make_heading(const px_sweep *sweep) {
-    px_text heading = {0};
-    for (size_t i = 0; i < sweep->factor_count; i++)
-        px_csv_add_field(&heading, sweep->factors[i].name, ',');
-    px_table_headings(px_columns_for(&sweep->lab), &heading);
-    px_text_add(&heading, "setup");
-    return px_text_finish(&heading);
-}
-
 static bool enter_runs(px_journal *j) {
-    bool ok = j->sheet.heading && j->entry_numbers;
+    bool ok = j->sheet.heading && j->sheet.least_heading && j->entry_numbers;
     for (size_t run = 0; ok && run < j->sweep->run_count; run++) {
         char *values = values_of(j->sweep, run);
         ok = values && px_add_entry(j, values);
@@ -159,15 +158,15 @@ static bool append(const px_journal *j, const char *row) {
 
 /* The file is left alone until a run has succeeded, so a sweep that cannot work damages
  * nothing. A pipe or a device gets the whole table once, at the end. */
-static bool save_row(px_journal *j, const char *row, bool succeeded) {
-    if (!row)
+static bool save_row(px_journal *j, px_journal_entry *entry, const px_trial *trial) {
+    if (!px_fill_entry(j, entry, trial))
         return px_out_of_memory(j->error);
-    if (is_device(j->path) || (!j->has_written && !succeeded))
+    if (is_device(j->path) || (!j->has_written && !trial->report))
         return true;
 
     bool ok;
-    if (is_as_left(j))
-        ok = append(j, row);
+    if (is_as_left(j) && !j->has_new_columns)
+        ok = append(j, entry->row);
     else
         ok = px_rewrite_table(j);
     j->has_written = true;
@@ -180,20 +179,13 @@ static bool record(void *context, px_trial *trial) {
     px_journal *j = todo->journal;
     px_journal_entry *entry = &j->entries.items[todo->runs[trial - todo->trials]];
 
-    px_text text = {0};
-    px_text_add(&text, "%s", entry->values);
-    px_table_results(px_columns_for(&j->sweep->lab), &text, trial);
-    px_text_add(&text, "%s", trial->fingerprint.text);
-    free(entry->row);
-    entry->row = px_text_finish(&text);
-
     if (!trial->report && todo->tally->failed++ == 0)
         snprintf(todo->tally->first_failure, sizeof todo->tally->first_failure, "%s",
                  px_trial_failure(trial));
 
     /* Trials that had already begun still finish after an error, and must not replace it. */
     if (!todo->failed)
-        todo->failed = !save_row(j, entry->row, trial->report);
+        todo->failed = !save_row(j, entry, trial);
     px_trial_clear(trial);
     return !todo->failed;
 }
@@ -208,6 +200,7 @@ static void list_pending(pending_runs *todo) {
     for (size_t run = 0; run < sweep->run_count; run++) {
         if (px_has_results(j, j->entries.items[run].row)) {
             todo->tally->resumed += !j->entries.items[run].is_revised;
+            todo->tally->incomplete += px_is_of_earlier_version(j->entries.items[run].row);
         } else if (run % sweep->shard_count == sweep->shard) {
             todo->trials[todo->tally->pending] = px_sweep_trial(sweep, run);
             todo->runs[todo->tally->pending++] = run;
@@ -254,16 +247,18 @@ static void close_journal(px_journal *j) {
     free(j->entries.items);
     free(j->unfinished.items);
     json_decref(j->entry_numbers);
-    px_sheet_free(&j->sheet);
+    px_sheet_clear(&j->sheet);
+    free(j->sheet.heading);
+    free(j->sheet.least_heading);
 }
 
 bool px_sweep_run(px_sweep *sweep, const char *table, bool restart, px_sweep_tally *tally,
                   void (*on_start)(const px_sweep *, const px_sweep_tally *), px_error *error) {
     *tally = (px_sweep_tally){0};
-    char *heading = make_heading(sweep);
     px_journal j = {.sweep = sweep, .path = table, .error = error, .lock = PX_NO_LOCK};
     j.entry_numbers = json_object();
-    j.sheet.heading = heading;
+    j.sheet.heading = px_make_heading(sweep, px_keys(&j));
+    j.sheet.least_heading = px_make_heading(sweep, px_leading_columns);
     j.replaces_table = restart;
 
     bool ok = enter_runs(&j) && claim_table(&j);
@@ -272,6 +267,5 @@ bool px_sweep_run(px_sweep *sweep, const char *table, bool restart, px_sweep_tal
     ok = ok && run_pending(&j, tally, on_start) && px_rewrite_table(&j);
 
     close_journal(&j);
-    free(heading);
     return ok;
 }

@@ -2,35 +2,37 @@
  * see whether it would still use just what the row's fingerprint says.
  *
  * An earlier pixmesh had other kernels and presets, so the fingerprint of its rows may leave a
- * doubt. Those rows are simulated, and revised if they come out differently. */
+ * doubt. Those rows are simulated, and revised if they come out differently. Its tables also had
+ * fewer columns. Rows are simulated to fill those in, if that is quick or the chart needs them. */
 #include "study/fingerprint.h"
 #include "study/journal.h"
 
+#include "base/arena.h"
+
+#include <math.h>
 #include <stdlib.h>
 
-typedef enum { OUT_OF_DATE, CURRENT, IN_DOUBT } standing;
+typedef enum { OUT_OF_DATE, CURRENT, INCOMPLETE, IN_DOUBT } standing;
+
+/* In cycles times PEs: a few seconds' work. A small mesh is no quicker than one of 16x16. */
+static const double quick_work = 1e10, least_pes = 256;
 
 /* One row of the table, and whether it still stands. */
 typedef struct {
     const px_sheet_line *line;
     char *values[PX_MOST_TRIAL_SETTINGS]; /* only if the sweep does not ask for this combination */
     standing standing;
-    char *revised; /* the results that replace its own; may be NULL */
 } check;
 
 typedef struct {
     px_journal *journal;
     PX_VECTOR(check) checks;
     px_trial *trials;   /* one for each check */
-    px_trial *retrials; /* one for each row in doubt, */
+    px_trial *retrials; /* one for each row that is simulated, */
     check **doubtful;   /* and its check */
     px_fingerprint v1;  /* empty until a row needs it */
     bool refused;
 } audit;
-
-static const char *setup_in(const char *row) {
-    return strrchr(row, ',') + 1;
-}
 
 /* A column of the user's before the results could as well be one that another sweep varied. */
 static bool has_only_own_values(const px_journal *j) {
@@ -59,28 +61,33 @@ static bool plan_trial(audit *a, check *c, px_trial *trial) {
     }
 
     trial->only_prepares = true;
-    if (px_fingerprint_version(setup_in(row)) == 1 && !*a->v1.text)
+    if (px_fingerprint_version(px_setup_in(row)) == 1 && !*a->v1.text)
         a->v1 = px_fingerprint_v1(sweep);
     return true;
 }
 
 static standing standing_of(const audit *a, const char *row, const px_trial *trial) {
-    const char *setup = setup_in(row);
+    const char *setup = px_setup_in(row);
     int version = px_fingerprint_version(setup);
-    if (strcmp(setup, trial->fingerprint.text) == 0 ||
-        (version == 2 && strcmp(setup, trial->fingerprint_v2.text) == 0))
+    if (strcmp(setup, trial->fingerprint.text) == 0)
         return CURRENT;
 
-    bool may_be_own = version == 2 || (version == 1 && strcmp(setup, a->v1.text) == 0);
+    bool may_be_own =
+        version == 2 || version == 3 || (version == 1 && strcmp(setup, a->v1.text) == 0);
     if (!may_be_own)
         return OUT_OF_DATE;
+
+    bool is_unchanged = strcmp(setup, px_fingerprint_v3(trial->fingerprint).text) == 0 ||
+                        strcmp(setup, trial->fingerprint_v2.text) == 0;
+    if (px_has_results(a->journal, row))
+        return is_unchanged ? INCOMPLETE : IN_DOUBT;
     /* A row without results is never trusted, but done again when it is asked for. */
-    return px_has_results(a->journal, row) ? IN_DOUBT : CURRENT;
+    return is_unchanged || version < 3 ? CURRENT : OUT_OF_DATE;
 }
 
 static void refuse(const px_journal *j, const px_sheet_line *line, const px_trial *trial) {
     char what[sizeof j->error->message / 2];
-    if (px_fingerprint_version(setup_in(line->row)) > PX_TABLE_VERSION)
+    if (px_fingerprint_version(px_setup_in(line->row)) > PX_TABLE_VERSION)
         snprintf(what, sizeof what, "rows from a later pixmesh, as on line %d", line->number);
     else if (trial->failure)
         snprintf(what, sizeof what,
@@ -109,32 +116,73 @@ static bool check_row(void *context, px_trial *trial) {
     return !a->refused;
 }
 
+/* Version 3 had today's kernels and presets, so its rows differ only after an edit. But C was
+ * translated otherwise. */
+static bool may_revise(const px_journal *j, const check *c, const px_trial *trial) {
+    bool pixmesh_has_changed = px_fingerprint_version(px_setup_in(c->line->row)) < 3 ||
+                               px_same_name(px_extension(trial->program), "c");
+    return pixmesh_has_changed && trial->report && has_only_own_values(j);
+}
+
+/* The entry's row gets the leading numbers of the old one, which the user may have edited. */
+static bool keep_leading_numbers(const px_journal *j, px_journal_entry *entry, const char *old) {
+    size_t first_further = j->sweep->factor_count + px_leading_column_count();
+    const char *numbers = px_results_in(j, old);
+    px_text row = {0};
+    px_text_add(&row, "%s%.*s%s", entry->values,
+                (int)(px_csv_find_field(old, first_further) - numbers), numbers,
+                px_csv_find_field(entry->row, first_further));
+    free(entry->row);
+    entry->row = px_text_finish(&row);
+    return entry->row != NULL;
+}
+
+static bool settle(px_journal *j, const check *c, const px_trial *trial) {
+    px_journal_entry *entry = px_find_entry(j, c->line->row);
+    if (c->standing == INCOMPLETE && (entry->row || !trial->report))
+        return true;
+    if (!px_fill_entry(j, entry, trial) ||
+        (c->standing == INCOMPLETE && !keep_leading_numbers(j, entry, c->line->row)))
+        return px_out_of_memory(j->error);
+
+    if (px_table_same_results(px_keys(j), px_results_in(j, entry->row),
+                              px_results_in(j, c->line->row)))
+        return true;
+    entry->is_revised = true;
+    if (c->standing == INCOMPLETE || may_revise(j, c, trial))
+        return true;
+    refuse(j, c->line, trial);
+    return false;
+}
+
 static bool settle_doubt(void *context, px_trial *trial) {
     audit *a = context;
-    px_journal *j = a->journal;
-    check *c = a->doubtful[trial - a->retrials];
-
-    px_text text = {0};
-    px_table_results(px_columns_for(&j->sweep->lab), &text, trial);
-    char *results = px_text_finish(&text);
-    bool is_same = results && px_table_same_results(px_columns_for(&j->sweep->lab), results,
-                                                    px_results_in(j, c->line->row));
-
-    if (is_same)
-        free(results);
-    else
-        c->revised = results;
-
-    bool is_settled = is_same || (results && trial->report && has_only_own_values(j));
-    if (!is_settled && !a->refused) {
-        if (results)
-            refuse(j, c->line, trial);
-        else
-            (void)px_out_of_memory(j->error);
-        a->refused = true;
-    }
+    a->refused = a->refused || !settle(a->journal, a->doubtful[trial - a->retrials], trial);
     px_trial_clear(trial);
     return !a->refused;
+}
+
+static bool is_quick_to_complete(const audit *a) {
+    const px_sweep *sweep = a->journal->sweep;
+    double work = 0;
+    PX_EACH(c, a->checks) {
+        if (c->standing != INCOMPLETE)
+            continue;
+        double pes = px_sweep_number(sweep, c->line->row, "mesh.width") *
+                     px_sweep_number(sweep, c->line->row, "mesh.height");
+        work += px_sweep_number(sweep, c->line->row, "cycles.total") * fmax(pes, least_pes);
+    }
+    return work <= quick_work;
+}
+
+static bool lacks_charted_column(const px_sweep *sweep, const char *row) {
+    for (px_axis axis = PX_AXIS_X; axis <= PX_AXIS_Y; axis++) {
+        const char *column = sweep->charted[axis].column;
+        if (column && px_find_name(px_leading_columns, column) < 0 &&
+            isnan(px_sweep_number(sweep, row, column)))
+            return true;
+    }
+    return false;
 }
 
 static bool simulate_doubtful(audit *a) {
@@ -143,11 +191,15 @@ static bool simulate_doubtful(audit *a) {
     if (!a->retrials || !a->doubtful)
         return px_out_of_memory(a->journal->error);
 
+    bool is_quick = is_quick_to_complete(a);
     size_t count = 0;
     for (size_t i = 0; i < a->checks.count; i++) {
-        if (a->checks.items[i].standing != IN_DOUBT)
+        check *c = &a->checks.items[i];
+        bool is_to_complete = c->standing == INCOMPLETE &&
+                              (is_quick || lacks_charted_column(a->journal->sweep, c->line->row));
+        if (c->standing != IN_DOUBT && !is_to_complete)
             continue;
-        a->doubtful[count] = &a->checks.items[i];
+        a->doubtful[count] = c;
         a->retrials[count] = a->trials[i];
         a->retrials[count++].only_prepares = false;
     }
@@ -156,19 +208,23 @@ static bool simulate_doubtful(audit *a) {
     return !a->refused;
 }
 
-/* Of several rows for one run, the first that has results stands. It gets today's fingerprint. */
+/* Of several rows for one run, the first that has results stands. It gets today's fingerprint, or
+ * that of version 3 if it still lacks numbers. */
 static bool adopt(px_journal *j, const check *c, const px_trial *trial) {
     const char *row = c->line->row;
     px_journal_entry *entry = px_find_entry(j, row);
     entry->was_in_table = true;
-    entry->is_revised |= c->revised != NULL;
     if (c->standing == OUT_OF_DATE || px_has_results(j, entry->row))
         return true;
 
-    const char *results = c->revised ? c->revised : px_results_in(j, row);
-    size_t length = c->revised ? strlen(results) : (size_t)(setup_in(row) - results);
+    px_fingerprint setup = trial->fingerprint;
+    if (c->standing == INCOMPLETE)
+        setup = px_fingerprint_v3(setup);
+
+    const char *results = px_results_in(j, row);
     px_text text = {0};
-    px_text_add(&text, "%s%.*s%s", entry->values, (int)length, results, trial->fingerprint.text);
+    px_text_add(&text, "%s%.*s%s", entry->values, (int)(px_setup_in(row) - results), results,
+                setup.text);
     free(entry->row);
     entry->row = px_text_finish(&text);
     return entry->row != NULL;
@@ -201,8 +257,7 @@ static bool plan_checks(audit *a) {
 
 bool px_resume(px_journal *j) {
     audit a = {j};
-    bool ok = px_sheet_read(&j->sheet, j->path, j->error) &&
-              (plan_checks(&a) || px_out_of_memory(j->error));
+    bool ok = px_read_table(j) && (plan_checks(&a) || px_out_of_memory(j->error));
     if (ok)
         px_journal_trials(j, a.trials, a.checks.count, check_row, &a);
 
@@ -213,7 +268,6 @@ bool px_resume(px_journal *j) {
     for (size_t i = 0; i < a.checks.count; i++) {
         for (size_t k = 0; k < PX_MOST_TRIAL_SETTINGS; k++)
             free(a.checks.items[i].values[k]);
-        free(a.checks.items[i].revised);
     }
     free(a.checks.items);
     free(a.trials);

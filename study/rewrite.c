@@ -1,6 +1,5 @@
 /* Writing a table whole. The rows come in the order of the runs, each with the cells that the user
  * gave it; a line of the user's stays above the row that it stood above. */
-#include "study/fingerprint.h"
 #include "study/journal.h"
 
 #include <stdlib.h>
@@ -39,7 +38,7 @@ static void place_users_lines(plan *p, size_t place) {
 /* An old fingerprint, or a part of one, may follow the cells. */
 static bool is_start_of(const char *text, const char *row) {
     size_t length = strlen(text);
-    size_t before_setup = (size_t)(strrchr(row, ',') - row);
+    size_t before_setup = (size_t)(px_setup_in(row) - 1 - row);
     return length < strlen(row) && strncmp(text, row, PX_MIN(length, before_setup)) == 0;
 }
 
@@ -61,15 +60,14 @@ static bool gives_way(const px_journal *j, const px_sheet_line *line,
     const char *results = px_results_in(j, line->row);
     if (!entry->row)
         return px_table_holds_failure(results) && !line->has_notes;
-    return !px_table_holds_results(px_columns_for(&j->sweep->lab), results) ||
-           px_table_same_results(px_columns_for(&j->sweep->lab), results,
+    return !px_table_holds_results(px_keys(j), results) ||
+           px_table_same_results(px_keys(j), results,
                                  px_results_in(j, entry->row));
 }
 
 /* Whether the line has an earlier pixmesh's numbers, which the entry's replace. */
 static bool is_superseded(const px_sheet_line *line, const px_journal_entry *entry) {
-    return entry->is_revised &&
-           px_fingerprint_version(strrchr(line->row, ',') + 1) < PX_TABLE_VERSION;
+    return entry->is_revised && px_is_of_earlier_version(line->row);
 }
 
 static void add_line(plan *p, const px_sheet_line *line) {
@@ -141,10 +139,11 @@ static bool publish(px_journal *j, const plan *p) {
 
 bool px_rewrite_table(px_journal *j) {
     /* The user may have edited the file while the sweep ran. */
-    px_sheet_free(&j->sheet);
-    if (!j->replaces_table && !px_sheet_read(&j->sheet, j->path, j->error))
+    px_sheet_clear(&j->sheet);
+    if (!j->replaces_table && !px_read_table(j))
         return false;
     j->replaces_table = false;
+    j->has_new_columns = false;
 
     plan p = {j};
     p.items = calloc(2 * j->sheet.lines.count + j->entries.count, sizeof *p.items);

@@ -16,8 +16,7 @@ bool px_refuse_table(const char *path, const char *what_it_has, px_error *error)
                    path, what_it_has);
 }
 
-/* The number of cells, without the empty ones that a spreadsheet pads a line with. */
-static size_t count_cells(const char *text) {
+size_t px_count_cells(const char *text) {
     size_t count = 0;
     for (size_t column = 1; text; column++, text = px_csv_next_field(text))
         if (!px_csv_is_blank(text))
@@ -31,16 +30,24 @@ static bool add_line(px_sheet *sheet, const char *text, size_t length, px_sheet_
     if (!line.text)
         return false;
 
-    bool is_blank = count_cells(line.text) == 0;
+    bool is_blank = px_count_cells(line.text) == 0;
     if (!is_blank && PX_PUSH(sheet->lines, line))
         return true;
     free(line.text);
     return is_blank;
 }
 
+/* By all that comes before the further columns. NULL if the line holds none. */
+static const char *find_heading(const px_sheet *sheet, const char *text, const char *end) {
+    size_t length = strlen(sheet->least_heading) - strlen("error,setup");
+    for (; (size_t)(end - text) >= length; text++)
+        if (memcmp(text, sheet->least_heading, length) == 0)
+            return text;
+    return NULL;
+}
+
 /* A crash can leave zeros after a row, and `cat` can put a heading right after one. */
 static bool split_lines(px_sheet *sheet, const px_contents *file) {
-    size_t heading_length = strlen(sheet->heading);
     bool has_plain_heading = false; /* without one, what precedes a heading is the user's columns */
     const char *text = file->bytes;
     for (int number = 1; text < file->bytes + file->length;) {
@@ -48,14 +55,17 @@ static bool split_lines(px_sheet *sheet, const px_contents *file) {
         size_t length = px_csv_line_length(text, PX_STANDARD_CSV);
         const char *end = text + length;
 
-        bool ends_as_heading = length >= heading_length &&
-                               memcmp(end - heading_length, sheet->heading, heading_length) == 0;
-        bool runs_into_heading = ends_as_heading && length > heading_length && has_plain_heading;
-        has_plain_heading |= ends_as_heading && length == heading_length;
-        if (runs_into_heading)
-            length -= heading_length;
-        px_sheet_line line = {.number = number, .is_unfinished = runs_into_heading || !*end};
-        if (length > 0 && !add_line(sheet, text, length, line))
+        const char *heading = find_heading(sheet, text, end);
+        has_plain_heading |= heading == text;
+        if (heading && heading > text && has_plain_heading) {
+            px_sheet_line remnant = {.number = number, .is_unfinished = true};
+            if (!add_line(sheet, text, (size_t)(heading - text), remnant))
+                return false;
+            text = heading;
+        }
+
+        px_sheet_line line = {.number = number, .is_unfinished = !*end};
+        if (end > text && !add_line(sheet, text, (size_t)(end - text), line))
             return false;
 
         /* A quoted cell may have run over several lines. */
@@ -75,11 +85,10 @@ static bool has_name(const char *cell, const char *name_cell) {
     return same;
 }
 
-/* Whether the line names all the sweep's columns, in order. If so, `columns` tells where. */
-static bool match_heading(const px_sheet *sheet, const char *text, int *columns) {
-    const char *wanted = sheet->heading;
+bool px_match_heading(const char *wanted, const char *text, int *columns) {
     int found = 0;
-    for (size_t i = 0, count = count_cells(text); i < count; i++, text = px_csv_next_field(text)) {
+    for (size_t i = 0, count = px_count_cells(text); i < count;
+         i++, text = px_csv_next_field(text)) {
         int column = USERS_COLUMN;
         if (wanted && has_name(text, wanted)) {
             column = found++;
@@ -94,7 +103,7 @@ static bool match_heading(const px_sheet *sheet, const char *text, int *columns)
 static bool take_heading(px_sheet *sheet, const char *path, px_error *error) {
     const px_sheet_line *lines = sheet->lines.items;
     size_t at = 0;
-    while (at < sheet->lines.count && !match_heading(sheet, lines[at].text, NULL))
+    while (at < sheet->lines.count && !px_match_heading(sheet->heading, lines[at].text, NULL))
         at++;
     if (at == sheet->lines.count) {
         if (strpbrk(lines[0].text, ";\t"))
@@ -102,13 +111,13 @@ static bool take_heading(px_sheet *sheet, const char *path, px_error *error) {
         return px_refuse_table(path, "other columns", error);
     }
 
-    size_t count = count_cells(lines[at].text);
+    size_t count = px_count_cells(lines[at].text);
     sheet->heading_text = strdup(lines[at].text);
     if (!sheet->heading_text || !PX_RESERVE(sheet->columns, count))
         return px_out_of_memory(error);
     sheet->columns.count = count;
     sheet->title_count = at;
-    return match_heading(sheet, sheet->heading_text, sheet->columns.items);
+    return px_match_heading(sheet->heading, sheet->heading_text, sheet->columns.items);
 }
 
 static bool is_users_column(const px_sheet *sheet, size_t column) {
@@ -138,7 +147,7 @@ static bool pick_own_cells(const px_sheet *sheet, px_sheet_line *line) {
 
 /* A row ends in a whole fingerprint, and has not been commented out. */
 static bool is_row(const px_sheet *sheet, const px_sheet_line *line) {
-    const char *setup = px_csv_find_field(line->row, count_cells(sheet->heading) - 1);
+    const char *setup = px_csv_find_field(line->row, px_count_cells(sheet->heading) - 1);
     return setup && px_fingerprint_version(setup) > 0 && *line->text != '#';
 }
 
@@ -156,7 +165,7 @@ static bool sort_out_lines(px_sheet *sheet, const char *path, px_error *error) {
         }
 
         bool is_heading = ok && px_same_name(line.row, sheet->heading);
-        if (ok && !is_heading && match_heading(sheet, line.text, NULL))
+        if (ok && !is_heading && px_match_heading(sheet->heading, line.text, NULL))
             ok = px_refuse_table(path, "headings that put the columns in different places", error);
         free(line.row);
         line.row = NULL;
@@ -170,7 +179,7 @@ static bool sort_out_lines(px_sheet *sheet, const char *path, px_error *error) {
     return ok;
 }
 
-bool px_sheet_read(px_sheet *sheet, const char *path, px_error *error) {
+bool px_sheet_load(px_sheet *sheet, const char *path, px_error *error) {
     struct stat status;
     px_contents file;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
@@ -185,9 +194,12 @@ bool px_sheet_read(px_sheet *sheet, const char *path, px_error *error) {
     else if (!split_lines(sheet, &file))
         ok = px_out_of_memory(error);
     free(file.bytes);
+    return ok;
+}
 
-    if (!ok || sheet->lines.count == 0)
-        return ok;
+bool px_sheet_sort_out(px_sheet *sheet, const char *path, px_error *error) {
+    if (sheet->lines.count == 0)
+        return true;
     return take_heading(sheet, path, error) && sort_out_lines(sheet, path, error);
 }
 
@@ -197,7 +209,7 @@ void px_sheet_print(const px_sheet *sheet, const char *row, const char *old_text
         return;
     }
 
-    size_t count = PX_MAX(sheet->columns.count, count_cells(old_text));
+    size_t count = PX_MAX(sheet->columns.count, px_count_cells(old_text));
     for (size_t column = 0; column < count; column++) {
         bool is_users = is_users_column(sheet, column);
         const char *cell = is_users ? old_text : row;
@@ -212,7 +224,7 @@ void px_sheet_print(const px_sheet *sheet, const char *row, const char *old_text
     }
 }
 
-void px_sheet_free(px_sheet *sheet) {
+void px_sheet_clear(px_sheet *sheet) {
     for (size_t i = 0; i < sheet->lines.count; i++) {
         free(sheet->lines.items[i].text);
         free(sheet->lines.items[i].row);
@@ -220,5 +232,5 @@ void px_sheet_free(px_sheet *sheet) {
     free(sheet->lines.items);
     free(sheet->columns.items);
     free(sheet->heading_text);
-    *sheet = (px_sheet){sheet->heading};
+    *sheet = (px_sheet){sheet->heading, sheet->least_heading};
 }

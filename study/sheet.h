@@ -15,7 +15,8 @@ typedef struct {
 } px_sheet_line;
 
 typedef struct {
-    const char *heading; /* as the sweep would write it */
+    char *heading;       /* as the sweep would write it */
+    char *least_heading; /* the same without further columns, which every version has written */
     char *heading_text;  /* as the file has it; NULL if the file has none */
     /* For each of the file's columns, which of the sweep's it is; -1 for one of the user's. */
     PX_VECTOR(int) columns;
@@ -24,12 +25,21 @@ typedef struct {
     size_t title_count;             /* of the first lines, which stand above the heading */
 } px_sheet;
 
-/* Start with {heading}, which is an empty sheet. A missing or empty file leaves it so. */
-bool px_sheet_read(px_sheet *sheet, const char *path, px_error *error);
+/* Start with the two headings, which is an empty sheet. Reading has two steps, between which the
+ * lines' texts can be given the heading's columns. A missing or empty file has no lines. */
+bool px_sheet_load(px_sheet *sheet, const char *path, px_error *error);
+bool px_sheet_sort_out(px_sheet *sheet, const char *path, px_error *error);
 /* Prints a row, or the heading, in the sheet's columns, with the user's cells from `old_text`. That
  * may be NULL. */
 void px_sheet_print(const px_sheet *sheet, const char *row, const char *old_text, FILE *stream);
-void px_sheet_free(px_sheet *sheet);
+/* Leaves it empty, with its two headings. */
+void px_sheet_clear(px_sheet *sheet);
+
+/* The number of cells, without the empty ones that a spreadsheet pads a line with. */
+size_t px_count_cells(const char *text);
+/* Whether the line names all the `wanted` columns, in order. If `columns` is not NULL, it gets for
+ * each cell which of those it is, or -1. */
+bool px_match_heading(const char *wanted, const char *text, int *columns);
 
 /* Always false. */
 bool px_refuse_table(const char *path, const char *what_it_has, px_error *error);

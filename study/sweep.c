@@ -4,6 +4,7 @@
 
 #include "simulator/keys.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { DEFAULT_SIDE = 256 };
@@ -45,13 +46,19 @@ bool px_sweep_vary(px_sweep *sweep, const char *text, px_error *error) {
     strsep(&list, "=");
     if (!list)
         return px_misuse(error, "--vary takes NAME=A,B,C, not '%s'", text);
-    for (const px_factor *other = sweep->factors; other < factor; other++)
-        if (px_same_name(other->name, factor->name))
-            return px_misuse(error, "%s is varied twice", factor->name);
+    if (px_sweep_factor(sweep, factor->name) != factor)
+        return px_misuse(error, "%s is varied twice", factor->name);
 
     if (!add_values(factor, list))
         return px_out_of_memory(error);
     return factor->values.count > 0 || px_misuse(error, "--vary %s gives no values", text);
+}
+
+const px_factor *px_sweep_factor(const px_sweep *sweep, const char *name) {
+    for (size_t i = 0; i < sweep->factor_count; i++)
+        if (px_same_name(sweep->factors[i].name, name))
+            return &sweep->factors[i];
+    return NULL;
 }
 
 size_t px_sweep_stride(const px_sweep *sweep, size_t factor) {
@@ -103,9 +110,12 @@ px_trial px_sweep_trial(const px_sweep *sweep, size_t run) {
     return px_sweep_trial_with(sweep, values);
 }
 
-/* For a frame or a machine key. Any other value is checked by giving it to a job. */
+/* For an input, a frame or a machine key. Any other value is checked by giving it to a job. */
 static bool check_value(const px_sweep *sweep, const char *name, const char *value,
                         px_error *error) {
+    if (px_same_name(name, "input") && strcmp(value, "-") == 0)
+        return px_misuse(error, "each run reads its input for itself, so that cannot be standard input");
+
     px_argument unused;
     if (px_same_name(name, "frame") && (sweep->lab.input || sweep->lab.footage))
         return px_misuse(error, "the input has its own size, so frame cannot vary");
@@ -136,7 +146,7 @@ static bool try_settings(const px_sweep *sweep, size_t run, factor_check *c, px_
 }
 
 static bool check_factors(const px_sweep *sweep, px_error *error) {
-    static const char *const sweeps_own[] = {"program", "frame", NULL};
+    static const char *const sweeps_own[] = {"program", "input", "frame", NULL};
     factor_check c = {0};
     for (size_t i = 0; i < sweep->factor_count; i++) {
         const char *name = sweep->factors[i].name;
@@ -169,6 +179,8 @@ bool px_sweep_plan(px_sweep *sweep, px_error *error) {
     if (runs > PX_MOST_SWEEP_RUNS)
         return px_misuse(error, "a sweep has at most %d runs", PX_MOST_SWEEP_RUNS);
 
+    if (!px_columns_begin(&sweep->columns))
+        return px_out_of_memory(error);
     sweep->rows = px_allocate(runs, sizeof(char *), error);
     sweep->run_count = sweep->rows ? runs : 0;
     sweep->uses =
@@ -176,11 +188,20 @@ bool px_sweep_plan(px_sweep *sweep, px_error *error) {
     return sweep->rows && sweep->uses && check_factors(sweep, error);
 }
 
+double px_sweep_number(const px_sweep *sweep, const char *row, const char *column) {
+    int position = px_columns_find(&sweep->columns, column);
+    if (!row || position < 0)
+        return NAN;
+    const char *cell = px_csv_find_field(row, sweep->factor_count + (size_t)position);
+    return *cell == ',' ? NAN : strtod(cell, NULL);
+}
+
 void px_sweep_free(px_sweep *sweep) {
     for (size_t i = 0; i < sweep->run_count; i++)
         free(sweep->rows[i]);
     free(sweep->rows);
     free(sweep->uses);
+    px_columns_free(&sweep->columns);
 
     for (size_t i = 0; i < sweep->factor_count; i++) {
         free(sweep->factors[i].name);

@@ -1,5 +1,6 @@
 #include "study/trial.h"
 
+#include "base/arena.h"
 #include "simulator/keys.h"
 
 #include <math.h>
@@ -77,27 +78,67 @@ static bool carry_out(px_job *job, px_feed *feed, bool only_prepares, px_error *
     return px_job_run(job, error);
 }
 
-/* `card` gets the generated input, if one is needed. It must outlive the job. */
-static bool add_input(const px_laboratory *lab, px_job *job, const px_trial *trial, px_image **card,
+const char *px_trial_input(const px_trial *trial, const px_job *job) {
+    for (size_t i = 0; i < PX_MOST_TRIAL_SETTINGS && trial->own[i].name; i++)
+        if (px_same_name(trial->own[i].name, "input") && !px_is_jobs_own(job, "input"))
+            return trial->own[i].text;
+    return NULL;
+}
+
+px_footage px_trial_footage(const px_laboratory *lab, const px_trial *trial, const px_job *job,
+                            const char *clips[PX_MOST_ARRAYS]) {
+    px_footage footage = *lab->footage;
+    clips[0] = px_trial_input(trial, job);
+    if (!clips[0] || footage.count > PX_MOST_ARRAYS)
+        return footage;
+
+    for (size_t i = 1; i < footage.count; i++)
+        clips[i] = footage.paths[i];
+    footage.paths = clips;
+    footage.count = PX_MAX(footage.count, 1);
+    return footage;
+}
+
+static bool awaits_input(const px_job *job) {
+    PX_EACH(array, job->outline->arrays)
+        if (px_is_supplied(array) && !array->path && !px_setting_text(px_job_settings(job), array->name))
+            return true;
+    return false;
+}
+
+/* `own` gets the input, if it is read or generated for this trial. It must outlive the job. */
+static bool add_input(const px_laboratory *lab, px_job *job, const px_trial *trial, px_image **own,
                       px_error *error) {
-    if (px_first_input(job->outline) == job->outline->arrays.count)
+    if (!awaits_input(job))
         return true;
-    if (lab->input)
+
+    const char *path = px_trial_input(trial, job);
+    if (!path && lab->input)
         return px_job_add_input(job, lab->input, error);
 
-    *card = draw_card(trial->frame, PX_MAX(trial->channels, 1), error);
-    return *card && px_job_add_input(job, *card, error);
+    if (path)
+        *own = px_image_read(path, error);
+    else
+        *own = draw_card(trial->frame, PX_MAX(trial->channels, 1), error);
+    return *own && px_job_add_input(job, *own, error);
+}
+
+static bool add_footage(const px_laboratory *lab, px_job *job, const px_trial *trial,
+                        const char *clips[PX_MOST_ARRAYS], px_feed *feed, px_error *error) {
+    px_footage footage = px_trial_footage(lab, trial, job, clips);
+    return px_feed_open(feed, &footage, job, error);
 }
 
 static void run_trial(const px_laboratory *lab, px_trial *trial) {
     px_error error;
-    px_image *card = NULL;
+    px_image *own_input = NULL;
+    const char *clips[PX_MOST_ARRAYS];
     px_feed feed = {0};
     px_job *job = px_trial_job(lab, trial, &error);
     bool is_described =
         job &&
-        (lab->footage ? px_feed_open(&feed, lab->footage, job, &error)
-                      : add_input(lab, job, trial, &card, &error)) &&
+        (lab->footage ? add_footage(lab, job, trial, clips, &feed, &error)
+                      : add_input(lab, job, trial, &own_input, &error)) &&
         px_job_set(job, "threads", "1", &error); /* other trials have the other cores */
 
     bool ok = is_described && carry_out(job, &feed, trial->only_prepares, &error);
@@ -113,7 +154,7 @@ static void run_trial(const px_laboratory *lab, px_trial *trial) {
     }
     px_job_free(job);
     px_feed_close(&feed);
-    px_image_free(card);
+    px_image_free(own_input);
 }
 
 void px_run_trials(const px_laboratory *lab, px_trial *trials, size_t count) {

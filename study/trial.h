@@ -3,12 +3,9 @@
 #define PX_STUDY_TRIAL_H
 
 #include "runtime/job/feed.h"
+#include "runtime/job/row.h"
 
 enum { PX_MOST_TRIAL_SETTINGS = 8 };
-
-typedef struct {
-    char text[16];
-} px_fingerprint;
 
 typedef struct {
     const char *program;
@@ -39,7 +36,6 @@ typedef struct {
     /* Optional, in place of the input. Each trial reads it for itself. */
     const px_footage *footage;
     uint64_t footage_digest;
-    bool has_area; /* among its table's columns */
 } px_laboratory;
 
 /* A job with all the trial's settings, except parameters that its program does not have. */
@@ -48,6 +44,12 @@ px_job *px_trial_job(const px_laboratory *lab, const px_trial *trial, px_error *
 bool px_is_jobs_own(const px_job *job, const char *name);
 /* Whether a trial's setting of that name becomes one of the job's: its own, or a machine key. */
 bool px_trial_applies(const px_job *job, const char *name);
+/* The file that the trial's setting `input` names, which replaces the laboratory's first input.
+ * NULL if it has none, or the job has something of that name itself. */
+const char *px_trial_input(const px_trial *trial, const px_job *job);
+/* The laboratory's, with that file. Its list of paths may be kept in `clips`. */
+px_footage px_trial_footage(const px_laboratory *lab, const px_trial *trial, const px_job *job,
+                            const char *clips[PX_MOST_ARRAYS]);
 void px_run_trials(const px_laboratory *lab, px_trial *trials, size_t count);
 void px_trial_clear(px_trial *trial);
 /* The cause; empty if the trial has a report. */

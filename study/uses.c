@@ -2,13 +2,6 @@
 #include "runtime/job/effects.h"
 #include "study/sweep.h"
 
-static bool varies(const px_sweep *sweep, const char *name) {
-    for (size_t i = 0; i < sweep->factor_count; i++)
-        if (px_same_name(sweep->factors[i].name, name))
-            return true;
-    return false;
-}
-
 static void note_use(px_setting_use *use, const char *why_not) {
     if (why_not)
         use->why_not = why_not;
@@ -32,8 +25,9 @@ static void note_setting(const px_sweep *sweep, const px_job *job, const char *n
     const char *text = job->settings.items[own_number].text;
     bool is_last_mesh =
         px_same_name(name, "mesh") && px_setting_text(px_job_settings(job), name) == text;
-    bool has_input = sweep->lab.input || sweep->lab.footage;
-    if (is_last_mesh && !has_input && !sweep->frame.width && !varies(sweep, "frame"))
+    bool varies_input = px_sweep_factor(sweep, "input") && !px_job_parameter(job, "input");
+    bool has_input = sweep->lab.input || sweep->lab.footage || varies_input;
+    if (is_last_mesh && !has_input && !sweep->frame.width && !px_sweep_factor(sweep, "frame"))
         note_use(use, NULL);
     else
         note_use(use, px_why_no_effect(job, own_number, PX_FOR_RESULTS));
@@ -52,15 +46,19 @@ void px_sweep_note_uses(const px_sweep *sweep, const px_trial *trial, const px_j
     for (size_t i = 0; i < trial->common.count; i++)
         note_setting(sweep, job, trial->common.items[i].name, &number, &sweep->uses[i]);
 
-    const char *why_no_frame = job->inputs.count ? NULL : "the program takes no image";
+    const char *why_no_image = job->inputs.count ? NULL : "the program takes no image";
     for (size_t i = 0; i < sweep->factor_count; i++) {
         const char *name = sweep->factors[i].name;
         if (px_same_name(name, "frame"))
-            note_use(&factor_uses[i], why_no_frame);
+            note_use(&factor_uses[i], why_no_image);
+        else if (px_same_name(name, "input") && px_trial_input(trial, job))
+            note_use(&factor_uses[i], why_no_image);
         else if (!px_same_name(name, "program"))
             note_setting(sweep, job, name, &number, &factor_uses[i]);
     }
-    note_use(frame_use, varies(sweep, "frame") ? "another value replaces it" : why_no_frame);
+    if (px_trial_input(trial, job))
+        why_no_image = "the input has its own size";
+    note_use(frame_use, px_sweep_factor(sweep, "frame") ? "another value replaces it" : why_no_image);
 }
 
 const char *px_sweep_why_no_effect(const px_sweep *sweep, size_t number) {

@@ -75,6 +75,7 @@ typedef struct {
     double seconds;
     json_t *report;
     char *report_text;
+    char *row_text; /* once px_job_row has been called */
 } px_run;
 
 /* What a compiler makes a program for. */
@@ -172,5 +173,9 @@ px_image *px_collect_list(const px_array *list, const px_cells *cells, px_error 
 
 /* Leaves the report of a finished run in it, as JSON and as text. */
 bool px_make_report(px_run *run, px_error *error);
+/* A report with every part that a job's can have, but no facts. Its values mean nothing. */
+json_t *px_sample_report(void);
+/* Whether a dotted key lies in a part of the report that the program itself fills. */
+bool px_is_fact_key(const char *key);
 
 #endif

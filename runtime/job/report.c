@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+#define RESAMPLE "resample"
+#define RESULTS "results"
+
 static void add_costs(json_t *report, const px_run *run) {
     double seconds = json_real_value(json_object_get(report, "simulated_seconds"));
     const px_program *program = run->program;
@@ -33,8 +36,7 @@ static void add_video(json_t *report, const px_sequence *video) {
                         json_pack("{s:i, s:o}", "frames", video->frames, "cycles_per_frame", mean));
 }
 
-static void add_layout(json_t *report, const px_run *run) {
-    const px_tiling *tiling = px_simulator_tiling(run->simulator);
+static void add_layout(json_t *report, const px_run *run, const px_tiling *tiling) {
     if (px_area(run->patch) > 0)
         json_object_set_new(report, "patch", px_json_size(run->patch));
     if (tiling->tiles == 0)
@@ -59,28 +61,31 @@ static json_t *fact_value(const px_fact *fact, px_reported reported) {
     return px_types[reported.type].is_real ? json_real(number) : json_integer((json_int_t)number);
 }
 
+static bool is_in_group(const char *key, const char *group) {
+    return strncmp(key, group, strlen(group)) == 0 && key[strlen(group)] == '.';
+}
+
+bool px_is_fact_key(const char *key) {
+    return is_in_group(key, RESAMPLE) || is_in_group(key, RESULTS);
+}
+
 /* Facts are what the program reports of itself. Those whose keys begin with "resample." have a
  * group of their own in the schema, and all others go in "results". */
 static void add_facts(json_t *report, const px_run *run) {
-    static const char prefix[] = "resample.";
     for (size_t i = 0; i < run->program->facts.count; i++) {
         const px_fact *fact = &run->program->facts.items[i];
-        bool resamples = strncmp(fact->key, prefix, strlen(prefix)) == 0;
-        const char *group = resamples ? "resample" : "results";
+        bool resamples = is_in_group(fact->key, RESAMPLE);
+        const char *group = resamples ? RESAMPLE : RESULTS;
 
         if (!json_object_get(report, group))
             json_object_set_new(report, group, json_object());
         json_object_set_new(json_object_get(report, group),
-                            fact->key + (resamples ? strlen(prefix) : 0),
+                            fact->key + (resamples ? strlen(RESAMPLE ".") : 0),
                             fact_value(fact, px_simulator_facts(run->simulator)[i]));
     }
 }
 
-/* The stream machine has no PEs, and no model of energy. */
 static void add_stream(json_t *report, const px_run *run) {
-    json_object_del(report, "energy_joules");
-    json_object_del(report, "pe");
-
     const px_stream_outcome *s = &run->streamed;
     uint64_t buffer_bits = s->resources.line_buffer_bits + s->resources.window_bits;
     json_t *stream = json_pack("{s:i, s:i}", "interval", run->machine.stream.interval, "depth",
@@ -95,6 +100,26 @@ static void add_stream(json_t *report, const px_run *run) {
     json_object_set_new(report, "stream", stream);
 }
 
+static json_t *begin_report(const px_run *run, const px_totals *totals) {
+    json_t *report = px_new_report(run->program->name, &run->machine);
+    json_object_set_new(report, "frame", px_json_size(run->frame));
+    px_report_totals(report, totals, &run->machine);
+    add_costs(report, run);
+    return report;
+}
+
+json_t *px_sample_report(void) {
+    px_program program = {.name = ""};
+    px_run run = {.machine = px_default_machine, .program = &program, .mesh = {1, 1}, .patch = {1, 1}};
+
+    json_t *report = begin_report(&run, &(px_totals){0});
+    add_video(report, &run.video);
+    add_area(report, &run);
+    add_layout(report, &run, &(px_tiling){.tiles = 1});
+    add_stream(report, &run);
+    return report;
+}
+
 bool px_make_report(px_run *run, px_error *error) {
     px_totals totals = {.seconds = run->seconds};
     if (run->simulator)
@@ -106,17 +131,17 @@ bool px_make_report(px_run *run, px_error *error) {
                                                    [PX_CAUSE_CONTROL] = run->streamed.draining},
                                         .port_bits = run->streamed.port_bits};
 
-    json_t *report = run->report = px_new_report(run->program->name, &run->machine);
-    json_object_set_new(report, "frame", px_json_size(run->frame));
-    px_report_totals(report, &totals, &run->machine);
-    add_costs(report, run);
+    json_t *report = run->report = begin_report(run, &totals);
     if (run->video.frames > 0)
         add_video(report, &run->video);
     if (run->simulator) {
         add_area(report, run);
-        add_layout(report, run);
+        add_layout(report, run, px_simulator_tiling(run->simulator));
         add_facts(report, run);
     } else {
+        /* The stream machine has no PEs, and no model of energy. */
+        json_object_del(report, "energy_joules");
+        json_object_del(report, "pe");
         add_stream(report, run);
     }
 

@@ -24,6 +24,7 @@ void px_run_clear(px_run *run) {
     px_program_free(run->unfolded);
     json_decref(run->report);
     free(run->report_text);
+    free(run->row_text);
     free(run->video.own_listing);
     *run = (px_run){0};
 }

@@ -278,7 +278,7 @@ static void add_row(px_text *text, const px_claims *claims, const px_experiment 
     const px_machine *machine = &claims->machines.items[e->machine].model;
     px_text_add(text, "%s,%s,%s,%d,", topics[e->topic], px_method_names[e->method], sampling_of(e),
                 e->port_bits ? e->port_bits : machine->port_bits);
-    px_table_results(px_table_keys, text, e->trial);
+    px_table_results(px_leading_columns, text, e->trial);
 
     const px_setting *map = e->trial->own;
     char options[64];
@@ -297,7 +297,7 @@ static void add_row(px_text *text, const px_claims *claims, const px_experiment 
 bool px_claims_write_table(const px_claims *claims, FILE *stream, px_error *error) {
     px_text text = {0};
     px_text_add(&text, "topic,method,interp,port_bits,");
-    px_table_headings(px_table_keys, &text);
+    px_table_headings(px_leading_columns, &text);
     px_text_add(&text,
                 "options,machine,wires,frame.width,frame.height,frames,resample.least_moves\n");
     FOR_EACH_EXPERIMENT(claims, e) {

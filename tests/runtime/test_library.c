@@ -47,6 +47,10 @@ static void runs_a_pipeline_with_a_parameter_and_a_table(void **state) {
     assert_true(px_job_set(job, "lift", "5", error));
     assert_true(px_job_add_input(job, image, error));
     assert_true(px_job_run(job, error));
+    const char *row = px_job_row(job, error);
+    assert_ptr_equal(strstr(row, "{\"mesh.width\": 3, \"mesh.height\": 2, "), row);
+    assert_non_null(strstr(row, "\"resample.rms_error\": null, \"area_mm2\": "));
+    assert_non_null(strstr(row, "\"error\": \"\", \"setup\": \"v4-"));
     const uint8_t expected[] = {5, 8, 11, 35, 65, 95};
     assert_memory_equal(px_image_samples(px_job_output(job, "b"), 0), expected, sizeof expected);
 

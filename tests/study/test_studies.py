@@ -3,6 +3,7 @@
 import csv
 import re
 import shlex
+import shutil
 import subprocess
 import time
 import unittest
@@ -22,6 +23,12 @@ def rows(path):
 def exponent(table, column):
     sides, values = ([float(row[key]) for row in table] for key in ("mesh.width", column))
     return np.polyfit(np.log(sides), np.log(values), 1)[0]
+
+
+def numbers(value, path=()):
+    if isinstance(value, dict):
+        return {name: n for key in value for name, n in numbers(value[key], (*path, key)).items()}
+    return {".".join(path): value} if isinstance(value, (int, float)) and path[0] != "host" else {}
 
 
 class Sweep(Case):
@@ -46,6 +53,48 @@ class Sweep(Case):
             report = self.report(row["program"], CAMERA, *size, "--machine-set", f"alu_bits={row['alu_bits']}")
             self.assertEqual(int(row["cycles.total"]), report["cycles"]["total"])
 
+    def test_every_number_of_the_report_is_a_column(self):
+        Path("sum.pxs").write_text(".input a\nin r0, a\nreduce.sum s0, r0\nreport total, s0\n")
+        np.save("a.npy", self.noise(8, 12))
+        np.save("b.npy", self.noise(20, 20))
+        for program, name, values, *more in (
+            ("sobel", "machine", "default,stream,twin", "--mesh", "16"),
+            ("warp", "method", "route,paper", "--rotate", "20"),
+            ("sum.pxs", "layout", "tile,block", "--mesh", "10"),
+        ):
+            vary = ["--vary", "input=a.npy,b.npy", "--vary", f"{name}={values}"]
+            self.pixmesh("sweep", program, *more, *vary, "-o", "t.csv", "--restart")
+            self.assertEqual(len(rows("t.csv")), 2 * len(values.split(",")))
+            for row in rows("t.csv"):
+                self.assertEqual((row.pop("error"), row.pop("setup")[:3]), ("", "v4-"))
+                expected = numbers(self.report(program, row.pop("input"), f"--{name}", row.pop(name), *more))
+                self.assertEqual({column for column in row if row[column]}, set(expected))
+                for column, number in expected.items():
+                    np.testing.assert_allclose(float(row[column]), number, 1e-5, err_msg=column)
+
+    def test_an_input_varies_by_its_own_name_too(self):
+        np.save("a.npy", self.noise(8, 12))
+        self.pixmesh("sweep", "sobel", "--vary", f"image=a.npy,{CAMERA}", "-o", "t.csv")
+        self.assertEqual([row["frame.width"] for row in rows("t.csv")], ["12", "512"])
+
+        shutil.copy(CAMERA, "p.png")
+        words = ["sweep", "sobel", "--vary", "input=p.png,a.npy", "-o", "u.csv", "--plot", "./p.png"]
+        self.refuses(*words, saying="replace a file that it needs", status=2)
+
+    def test_the_best_trade_offs_are_those_that_nothing_beats(self):
+        sweep = ["sweep", "sobel", "--frame", "32", "--vary", "mesh=8,16,32", "--vary", "alu_bits=1,4,32"]
+        sweep += ["--vary", "port_bits=8,128", "-o", "t.csv", "--plot", "p.svg"]
+        for x, y, sign in (("area_mm2", "cycles.total", 1), ("alu_bits", "frames_per_second", -1), ("moves", "pe.bits", 1)):
+            printed = self.pixmesh(*sweep, "--x", x, "--y", y).stdout.split("Best trade-offs")[1]
+            costs = {
+                (row["mesh"], row["alu_bits"], row["port_bits"]): (float(row[x]), sign * float(row[y]))
+                for row in rows("t.csv")
+            }
+            beaten = {run for run, a in costs.items() for b in costs.values() if b != a and b[0] <= a[0] and b[1] <= a[1]}
+            self.assertTrue(beaten)
+            self.assertCountEqual(re.findall(r"mesh=(\d+), alu_bits=(\d+), port_bits=(\d+)", printed), set(costs) - beaten)
+        self.refuses(*sweep, "--x", "results.none", saying="none of its runs reports", status=2)
+
     def test_plots(self):
         for name, start in (("p.svg", b"<?xml"), ("p.png", b"\x89PNG"), ("p.PDF", b"%PDF")):
             self.pixmesh(*SMALL, "-o", "t.csv", "--plot", name, "--y", "moves")
@@ -54,7 +103,7 @@ class Sweep(Case):
     def test_resumes_a_table_cut_short(self):
         self.pixmesh(*SMALL, "-o", "t.csv")
         whole = Path("t.csv").read_text()
-        Path("t.csv").write_text("\ufeff" + whole[:-200].replace("\n", "\r\n"))
+        Path("t.csv").write_text("\ufeff" + whole[: -len(whole.splitlines()[-1]) - 50].replace("\n", "\r\n"))
         self.assertRegex(self.pixmesh(*SMALL, "-o", "t.csv").stdout, "2 runs done, 4 kept")
         self.assertEqual(Path("t.csv").read_text(), whole)
         self.refuses(*SMALL, "--scale", "2", "-o", "t.csv", saying="not this sweep's table")
@@ -95,6 +144,7 @@ class Sweep(Case):
             (["--vary", "rotate"], "NAME=A,B,C"),
             (["--vary", "rotate=1", "--shard", "3/2"], "I/N"),
             (["--vary", "rotate=1", "--y", "movse"], "did you mean 'moves'"),
+            (["--vary", "rotate=1", "--x", "pe.bit"], "did you mean 'pe.bits'"),
         ):
             self.refuses("sweep", "warp", *words, "-o", "t.csv", saying=cause, status=2)
         self.assertFalse(Path("t.csv").exists())

@@ -13,6 +13,7 @@ from harness import PIXMESH, Case
 
 VERSION_1 = Path(__file__).resolve().parent / "version1"  # written by release 0.1.0
 VERSION_2 = VERSION_1.with_name("version2")
+VERSION_3 = VERSION_1.with_name("version3")
 TABLE = Path("t.csv")
 SOBEL = ["sweep", "sobel", "--frame", "8", "-o", TABLE]
 GAIN = """#include "outer.h"
@@ -81,6 +82,12 @@ class Edits(Tables):
         ):
             with self.subTest(varied):
                 self.notices([program, "--frame", "4", "--vary", varied], path, text)
+
+    def test_an_input_that_varies(self):
+        for more, shape in (([], (4, 4)), (["--video"], (2, 4, 5))):
+            np.save("a.npy", self.noise(*shape))
+            np.save("b.npy", self.noise(*shape))
+            self.notices(["sobel", "--vary", "input=a.npy,b.npy", *more], "b.npy", self.noise(*shape))
 
     def test_a_second_input(self):
         Path("two.pipe").write_text("input a, b\noutput c = max(a, b)\n")
@@ -163,7 +170,7 @@ class Additions(Tables):
         shifted = "".join(f"x,{line}\n" for line in whole.splitlines())
         for text, cause in (
             ("name,age\nAda,36\n", "other columns"),
-            (whole.replace(",v3-", ",v4-"), "a later pixmesh"),
+            (whole.replace(",v4-", ",v5-"), "a later pixmesh"),
             (shifted + whole, "different places"),
         ):
             TABLE.write_text(text)
@@ -217,17 +224,20 @@ class Rivals(Tables):
 class EarlierTables(Tables):
     def resumes(self, name, *words):
         """Every row ends as a fresh sweep makes it, and none of the old is lost. Returns those revised."""
-        old = records(name)[1:]
+        old_heading, *old = records(name)
         self.pixmesh("sweep", *words, "-o", "fresh.csv", "--restart")
         fresh = records("fresh.csv")[1:]
         done = self.pixmesh("sweep", *words, "-o", name)
 
-        table = records(name)[1:]
+        heading, *table = records(name)
+        old = [[dict(zip(old_heading, row)).get(column, "") for column in heading] for row in old]
         comments = [[row[0][2:], *row[1:]] for row in table if row[0].startswith("# ")]
         rows = [row for row in table if not row[0].startswith("# ")]
         self.assertEqual([row for row in rows if not row[-2]], fresh)
-        self.assertEqual({row[-1][:3] for row in rows}, {"v3-"})
-        self.assertCountEqual(comments, [row for row in old if row[:-1] not in [new[:-1] for new in rows]])
+        self.assertEqual({row[-1][:3] for row in rows}, {"v4-"})
+        places = [heading.index(column) for column in old_heading[:-1]]
+        changed = [row for row in old if not any(all(row[i] == new[i] for i in places) for new in rows)]
+        self.assertCountEqual(comments, changed)
         self.assertIn(f": {len(comments)} runs done, {len(fresh) - len(comments)} kept", done.stdout)
         self.assertEqual("earlier pixmesh" in done.stderr, bool(comments))
 
@@ -272,12 +282,12 @@ class Version2(EarlierTables):
         self.assertEqual(self.resumes("double.csv", *self.DOUBLE), [])
         self.resumes("presets.csv", "sobel", "--frame", "16", "--vary", "machine=default,bit-serial,maspar-mp1")
 
-    def test_an_unchanged_row_is_not_simulated(self):
+    def test_an_unchanged_row_keeps_its_numbers(self):
         table = records("double.csv")
         table[1][table[0].index("moves")] = "77"
         save(table)
         self.sweep("sweep", *self.DOUBLE, "-o", TABLE, done=0, kept=2)
-        self.assertEqual(records()[1][:-1], table[1][:-1])
+        self.assertEqual(records()[1][:27], table[1][:27])
 
     def test_a_revised_row_keeps_the_users_cells(self):
         save([[*row, f"note {number}"] for number, row in enumerate(records("double.csv"))])
@@ -288,6 +298,66 @@ class Version2(EarlierTables):
     def test_a_row_that_cannot_run_now_stops_the_sweep(self):
         shutil.copy("double.csv", TABLE)
         self.leaves_alone("sweep", *self.DOUBLE, "--max-cycles", "2", "-o", TABLE, saying="cannot run now")
+
+
+class Version3(EarlierTables):
+    WARP = ["warp", "--rotate", "35", "--vary", "mesh=8,16", "--vary", "method=gather,paper"]
+    DOUBLE = ["double.pxs", "ramp.pgm", "--vary", "machine=default,stream"]
+
+    def setUp(self):
+        super().setUp()
+        shutil.copytree(VERSION_3, ".", dirs_exist_ok=True)
+
+    def test_tables_open_whole(self):
+        self.assertEqual(self.resumes("warp.csv", *self.WARP), [])
+        self.assertEqual(self.resumes("double.csv", *self.DOUBLE), [])
+        twin = ["sobel", "ramp.pgm", "--machine", "twin", "--vary", "alu_bits=4,32", "--video"]
+        self.assertEqual(self.resumes("twin_video.csv", *twin), [])
+
+    def test_another_sweeps_table_is_left_alone(self):
+        shutil.copy("warp.csv", TABLE)
+        self.leaves_alone("sweep", *self.WARP, "--scale", "2", "-o", TABLE)
+
+    def test_long_runs_are_simulated_only_for_a_column_that_is_wanted(self):
+        table = records("double.csv")[:3]
+        table[1][table[0].index("cycles.total")] = "9000000000"
+        save([[*row, note] for row, note in zip(table, ["note", "mine", ""])])
+        words = ["sweep", *self.DOUBLE, "-o", TABLE]
+        for _ in range(2):
+            self.assertIn("2 older rows leave", self.pixmesh(*words).stderr)
+            self.assertEqual([row[:-1] for row in records()], table)
+
+        self.sweep(*words, "--x", "pe.registers", done=0, kept=2)
+        first = dict(zip(*records()[:2]))
+        self.assertEqual([first[key] for key in ("cycles.total", "pe.registers", "note")], ["9000000000", "1", "mine"])
+        self.assertEqual(self.pixmesh(*words).stderr, "")
+
+
+class Columns(Tables):
+    def test_the_users_cells_stay_under_their_headings_as_columns_come(self):
+        self.sweep(*SOBEL, "--vary", "mesh=8", done=1, kept=0)
+        heading, row = records()
+        mine = ["theirs", *row[1:-1], "by hand"]
+        save([[*heading, "note"], ["# one", " two"], [*mine, "a"], [*row, "b"]])
+        self.sweep(*SOBEL, "--vary", "mesh=4,8", done=1, kept=1)
+
+        wider, tiled, comment, *rest = records()
+        self.assertEqual((dict(zip(wider, tiled))["tiling.tiles"], comment), ("9", ["# one", " two"]))
+        for old, new in zip(([*mine, "a"], [*row, "b"]), rest, strict=True):
+            self.assertLessEqual(dict(zip([*heading, "note"], old)).items(), dict(zip(wider, new)).items())
+
+    def test_shards_with_other_columns_join(self):
+        words = ["sweep", "sobel", "--frame", "8", "--vary", "mesh=4,8", "--vary", "machine=default,stream"]
+        self.sweep(*words, "-o", "whole.csv", done=4, kept=0)
+        parts = []
+        for shard in "4321":
+            self.pixmesh(*words, "--shard", f"{shard}/4", "-o", f"{shard}.csv")
+            parts.append(Path(f"{shard}.csv").read_text())
+        self.assertEqual(len({part.split()[0] for part in parts}), 3)
+
+        TABLE.write_text("".join(parts * 2))
+        self.sweep(*words, "-o", TABLE, done=0, kept=4)
+        self.assertEqual(TABLE.read_text(), Path("whole.csv").read_text())
 
 
 class MachineKeys(Tables):

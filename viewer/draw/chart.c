@@ -1,14 +1,19 @@
 /* The plot has a fixed size, and the page grows to the right and downwards to hold its legend. */
 #include "viewer/draw/chart.h"
 
+#include "base/arena.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { PLOT_WIDTH = 460, PLOT_HEIGHT = 320, LEFT = 76, TOP = 44, BOTTOM = 56, FONT_SIZE = 12 };
 enum { LEGEND_GAP = 16, LEGEND_KEY = 32, LEGEND_LINE = 20, MOST_LEGEND_LINES = 40 };
-enum { MOST_TICKS = 24 };
+enum { MOST_TICKS = 24, MOST_LABELS = 200, LABEL_SIZE = 10, RING_RADIUS = 8 };
 enum { INK = 0x222222, GRID = 0xE4E4E4, GUIDE = 0x777777 };
+
+static const px_pen front_pen = {GUIDE, 1.2, .is_dashed = true};
+static const char front_name[] = "best trade-offs";
 
 /* Okabe and Ito's colours, which colour-blind readers can tell apart. Markers differ as well. */
 static const uint32_t palette[] = {0x0072B2, 0xE69F00, 0x009E73, 0xCC79A7,
@@ -27,8 +32,9 @@ void px_chart_series(px_chart *chart, int style, const char *format, ...) {
     chart->failed |= !PX_PUSH(chart->series, series);
 }
 
-void px_chart_add(px_chart *chart, double x, double y, bool extrapolated) {
-    if (chart->failed || !isfinite(y))
+void px_chart_add_point(px_chart *chart, px_chart_point point) {
+    double x = point.at[PX_AXIS_X];
+    if (chart->failed || !isfinite(x) || !isfinite(point.at[PX_AXIS_Y]))
         return;
 
     px_series *series = &chart->series.items[chart->series.count - 1];
@@ -36,17 +42,21 @@ void px_chart_add(px_chart *chart, double x, double y, bool extrapolated) {
     if (chart->failed)
         return;
 
-    /* The points stay sorted by x. */
     size_t at = series->data.count++;
-    for (; at > 0 && series->data.items[at - 1].at[PX_AXIS_X] > x; at--)
+    for (; !chart->labelled_by && at > 0 && series->data.items[at - 1].at[PX_AXIS_X] > x; at--)
         series->data.items[at] = series->data.items[at - 1];
-    series->data.items[at] = (px_chart_point){{x, y}, extrapolated};
+    series->data.items[at] = point;
+}
+
+void px_chart_add(px_chart *chart, double x, double y, bool extrapolated) {
+    px_chart_add_point(chart, (px_chart_point){{x, y}, extrapolated});
 }
 
 void px_chart_free(px_chart *chart) {
     for (size_t i = 0; i < chart->series.count; i++)
         free(chart->series.items[i].data.items);
     free(chart->series.items);
+    free(chart->front.items);
 }
 
 /* An axis, laid out. For a logarithmic one, `low` and `high` are logarithms. */
@@ -84,7 +94,7 @@ static double round_step(double span) {
     return span / step > 10 ? 2 * step : step;
 }
 
-static void choose_ticks(scale *s, bool horizontal) {
+static void choose_ticks(scale *s, bool counts_in_twos) {
     static const double within_decade[] = {1, 2, 5};
     double span = s->high - s->low;
     bool has_few_decades = span < 3.5;
@@ -92,7 +102,7 @@ static void choose_ticks(scale *s, bool horizontal) {
     if (s->axis->categories) {
         for (size_t i = 0; i < s->axis->category_count; i += s->axis->category_count / 10 + 1)
             add_tick(s, (double)i);
-    } else if (s->axis->logarithmic && has_few_decades && !horizontal) {
+    } else if (s->axis->logarithmic && has_few_decades && !counts_in_twos) {
         for (int i = 0; i < MOST_TICKS; i++)
             add_tick(s, within_decade[i % 3] * pow(10, floor(s->low) + floor(i / 3.0)));
     } else if (s->axis->logarithmic) {
@@ -125,17 +135,18 @@ static scale fit_scale(const px_chart *chart, px_axis axis) {
     }
     if (s.low > s.high) /* there are no points */
         s.low = s.high = 0;
-    if (!horizontal && !s.axis->logarithmic)
+    if (!horizontal && !s.axis->logarithmic && !s.axis->categories)
         s.low = fmin(s.low, 0);
 
     /* A logarithmic axis spans at least a factor of five, so that it has ticks. */
-    double margin = s.axis->categories || s.low == s.high ? 0.5 : 0.04 * (s.high - s.low);
+    double share = chart->labelled_by ? 0.08 : 0.04;
+    double margin = s.axis->categories || s.low == s.high ? 0.5 : share * (s.high - s.low);
     if (s.axis->logarithmic)
         margin = fmax(margin, (0.7 - (s.high - s.low)) / 2);
     s.low -= margin;
     s.high += margin;
 
-    choose_ticks(&s, horizontal);
+    choose_ticks(&s, horizontal && !chart->labelled_by);
     return s;
 }
 
@@ -224,6 +235,7 @@ static void draw_marker(px_canvas *canvas, const px_series *series, double x, do
 static void draw_series(px_canvas *canvas, const px_chart *chart, const px_series *series,
                         const scale scales[2]) {
     px_pen pen = pen_of(series);
+    bool is_joined = !chart->axes[PX_AXIS_X].categories && !chart->axes[PX_AXIS_Y].categories;
 
     /* All the lines first, so that none crosses a hollow marker. */
     for (int markers = 0; markers < 2; markers++) {
@@ -237,7 +249,7 @@ static void draw_series(px_canvas *canvas, const px_chart *chart, const px_serie
             pen.is_dashed = datum->extrapolated;
             if (markers)
                 draw_marker(canvas, series, x, y, datum->extrapolated);
-            else if (!isnan(last[0]) && !chart->axes[PX_AXIS_X].categories)
+            else if (!isnan(last[0]) && is_joined)
                 draw_line(canvas, pen, last[0], last[1], x, y);
             last[0] = x;
             last[1] = y;
@@ -245,11 +257,81 @@ static void draw_series(px_canvas *canvas, const px_chart *chart, const px_serie
     }
 }
 
+static void draw_ring(px_canvas *canvas, double x, double y) {
+    px_begin_path(canvas);
+    px_arc(canvas, x, y, RING_RADIUS, 0, 2 * M_PI);
+    px_stroke_path(canvas, (px_pen){INK, 1.2});
+}
+
+/* A staircase, since nothing was measured between two of its points. */
+static void draw_front(px_canvas *canvas, const px_chart *chart, const scale scales[2]) {
+    double last[2] = {NAN, NAN};
+    PX_EACH(point, chart->front) {
+        if (!is_shown(chart, point))
+            continue;
+        double x = place(&scales[PX_AXIS_X], point->at[PX_AXIS_X]);
+        double y = place(&scales[PX_AXIS_Y], point->at[PX_AXIS_Y]);
+        if (!isnan(last[0])) {
+            draw_line(canvas, front_pen, last[0], last[1], x, last[1]);
+            draw_line(canvas, front_pen, x, last[1], x, y);
+        }
+        draw_ring(canvas, x, y);
+        last[0] = x;
+        last[1] = y;
+    }
+}
+
+typedef struct {
+    px_box boxes[MOST_LABELS];
+    size_t count;
+} labels;
+
+static bool overlap(px_box a, px_box b) {
+    return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height &&
+           b.y < a.y + a.height;
+}
+
+/* Above the point and to its right. It is left out if an earlier label is in the way. */
+static void draw_label(px_canvas *canvas, const px_chart *chart, const px_chart_point *point,
+                       const scale scales[2], labels *drawn) {
+    if (!point->label || !is_shown(chart, point) || drawn->count == MOST_LABELS)
+        return;
+
+    px_style style = {LABEL_SIZE, INK};
+    px_box box = {place(&scales[PX_AXIS_X], point->at[PX_AXIS_X]) + RING_RADIUS,
+                  place(&scales[PX_AXIS_Y], point->at[PX_AXIS_Y]) - RING_RADIUS - LABEL_SIZE + 2,
+                  px_text_width(canvas, style, point->label), LABEL_SIZE};
+    box.x = fmin(box.x, LEFT + PLOT_WIDTH - 2 - box.width);
+    for (size_t i = 0; i < drawn->count; i++)
+        if (overlap(px_inset(box, -1), drawn->boxes[i]))
+            return;
+
+    drawn->boxes[drawn->count++] = box;
+    px_draw_text(canvas, style, point->label, box.x, box.y + box.height / 2);
+}
+
+static void draw_labels(px_canvas *canvas, const px_chart *chart, const scale scales[2]) {
+    labels drawn = {0};
+    PX_EACH(point, chart->front)
+        draw_label(canvas, chart, point, scales, &drawn);
+    PX_EACH(series, chart->series)
+        PX_EACH(point, series->data)
+            draw_label(canvas, chart, point, scales, &drawn);
+}
+
 static void draw_legend(px_canvas *canvas, const px_chart *chart) {
     double x = LEFT + PLOT_WIDTH + LEGEND_GAP;
+    double top = TOP + 8;
+    if (chart->front.count > 0) {
+        draw_line(canvas, front_pen, x, top, x + LEGEND_KEY - 8, top);
+        draw_ring(canvas, x + (LEGEND_KEY - 8) / 2.0, top);
+        px_draw_text(canvas, (px_style){FONT_SIZE, INK}, front_name, x + LEGEND_KEY, top);
+        top += LEGEND_LINE;
+    }
+
     for (size_t i = 0; i < PX_MIN(chart->series.count, MOST_LEGEND_LINES + 1); i++) {
         const px_series *series = &chart->series.items[i];
-        double y = TOP + 8 + (double)i * LEGEND_LINE;
+        double y = top + (double)i * LEGEND_LINE;
         if (i < MOST_LEGEND_LINES) {
             draw_line(canvas, pen_of(series), x, y, x + LEGEND_KEY - 8, y);
             draw_marker(canvas, series, x + (LEGEND_KEY - 8) / 2.0, y, false);
@@ -263,7 +345,10 @@ static void draw_chart(px_canvas *canvas, const void *subject) {
     const px_chart *chart = subject;
     scale scales[2] = {fit_scale(chart, PX_AXIS_X), fit_scale(chart, PX_AXIS_Y)};
 
-    px_draw_text(canvas, (px_style){FONT_SIZE + 2, INK}, chart->title, LEFT, TOP / 2.0);
+    char title[256];
+    snprintf(title, sizeof title, chart->labelled_by ? "%s, with each point's %s" : "%s",
+             chart->title, chart->labelled_by);
+    px_draw_text(canvas, (px_style){FONT_SIZE + 2, INK}, title, LEFT, TOP / 2.0);
     draw_axis(canvas, &scales[PX_AXIS_X], true);
     draw_axis(canvas, &scales[PX_AXIS_Y], false);
 
@@ -275,8 +360,11 @@ static void draw_chart(px_canvas *canvas, const void *subject) {
     px_close_path(canvas);
     px_stroke_path(canvas, (px_pen){INK, 1});
 
+    draw_front(canvas, chart, scales);
     for (size_t i = 0; i < chart->series.count; i++)
         draw_series(canvas, chart, &chart->series.items[i], scales);
+    if (chart->labelled_by)
+        draw_labels(canvas, chart, scales);
     draw_legend(canvas, chart);
 }
 
@@ -284,10 +372,10 @@ bool px_chart_write(const px_chart *chart, px_canvas_format format, FILE *stream
     if (chart->failed)
         return px_out_of_memory(error);
 
-    size_t longest = 0;
+    size_t longest = chart->front.count > 0 ? strlen(front_name) : 0;
     for (size_t i = 0; i < chart->series.count; i++)
         longest = PX_MAX(longest, strlen(chart->series.items[i].name));
-    int lines = (int)PX_MIN(chart->series.count, MOST_LEGEND_LINES + 1);
+    int lines = (int)PX_MIN(chart->series.count, MOST_LEGEND_LINES + 1) + (chart->front.count > 0);
     int letter = FONT_SIZE * 2 / 3; /* generous, for the widest of ordinary text */
     px_size size = {LEFT + PLOT_WIDTH + 2 * LEGEND_GAP + LEGEND_KEY + (int)longest * letter,
                     TOP + PX_MAX(PLOT_HEIGHT + BOTTOM, lines * LEGEND_LINE + 8)};

@@ -8,11 +8,13 @@
 typedef struct {
     double at[2];
     bool extrapolated; /* drawn hollow, at the end of a dashed line */
+    const char *label; /* shown if the chart is `labelled_by` something, and there is room */
+    size_t number;     /* the caller's own */
 } px_chart_point;
 
 typedef struct {
     char name[96];
-    PX_VECTOR(px_chart_point) data; /* by rising x */
+    PX_VECTOR(px_chart_point) data; /* by rising x; or as they were added, if they are labelled */
     int style;                      /* series of one style share a colour and a marker */
 } px_series;
 
@@ -22,20 +24,24 @@ typedef struct {
     /* If there are categories, values are positions among them. */
     const char *const *categories;
     size_t category_count;
+    bool more_is_better; /* for the front */
 } px_chart_axis;
 
 typedef struct {
     const char *title;
     px_chart_axis axes[2];
     PX_VECTOR(px_series) series;
-    bool failed; /* memory ran out */
+    const char *labelled_by;         /* what the points' labels are values of; may be NULL */
+    PX_VECTOR(px_chart_point) front; /* the best trade-offs, from the best x to the worst */
+    bool failed;                     /* memory ran out */
 } px_chart;
 
 /* A guide is a grey line to compare against, and not a measurement. */
 enum { PX_NEXT_STYLE = -1, PX_GUIDE_STYLE = -2 };
 
 PX_PRINTF(3, 4) void px_chart_series(px_chart *chart, int style, const char *format, ...);
-/* Adds to the latest series. A y that is not finite is left out. */
+/* Adds to the latest series. A point that is not finite is left out. */
+void px_chart_add_point(px_chart *chart, px_chart_point point);
 void px_chart_add(px_chart *chart, double x, double y, bool extrapolated);
 void px_chart_free(px_chart *chart);
 
