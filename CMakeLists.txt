@@ -44,6 +44,7 @@ pixmesh_folder(study px_viewer)
 target_compile_definitions(px_runtime PRIVATE PX_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(px_io PUBLIC PX_BIN_TO_LIBRARIES="${bin_to_libraries}")
 include(cmake/Twin.cmake)
+include(cmake/Lessons.cmake)
 include(cmake/Window.cmake)
 
 add_library(px_film STATIC io/codecs/film.c)

@@ -1,29 +1,9 @@
 /* pixmesh debug: feeds the lines of standard input, typed or from a script, to the console. */
 #include "cli/inspect.h"
-#include "viewer/debugger/console.h"
 
 #include <unistd.h>
 
 static const px_parameter options[] = {PX_CHOICE_OF_SUBJECT, {0}};
-
-/* Gives false at the end of the input. A line that is too long is cut, and flagged. */
-static bool read_line(char line[PX_LONGEST_COMMAND + 1], bool *is_whole) {
-    static bool follows_return; /* remembered, since looking ahead for the LF of CRLF could block */
-    size_t length = 0;
-    int c = getchar();
-    if (follows_return && c == '\n')
-        c = getchar();
-
-    for (*is_whole = true; c != EOF && c != '\n' && c != '\r'; c = getchar()) {
-        *is_whole &= length < PX_LONGEST_COMMAND && c != '\0';
-        if (*is_whole)
-            line[length++] = (char)c;
-    }
-
-    line[length] = '\0';
-    follows_return = c == '\r';
-    return c != EOF || length || !*is_whole;
-}
 
 /* A script goes on after a bad line, and fails at its end. */
 static bool run_commands(px_console *console, px_error *error) {
@@ -39,7 +19,7 @@ static bool run_commands(px_console *console, px_error *error) {
 
         char line[PX_LONGEST_COMMAND + 1];
         bool is_whole;
-        if (!read_line(line, &is_whole))
+        if (!px_read_typed_line(line, &is_whole))
             break;
         if (!is_whole)
             px_raise(error, PX_ERROR_INPUT, "a command is plain text of at most %d bytes",

@@ -23,3 +23,21 @@ bool px_read_subject(px_command_line *line, const px_parameter *options, px_subj
     px_progress_show("simulating", NULL, NULL);
     return true;
 }
+
+bool px_read_typed_line(char line[PX_LONGEST_COMMAND + 1], bool *is_whole) {
+    static bool follows_return; /* remembered, since looking ahead for the LF of CRLF could block */
+    size_t length = 0;
+    int c = getchar();
+    if (follows_return && c == '\n')
+        c = getchar();
+
+    for (*is_whole = true; c != EOF && c != '\n' && c != '\r'; c = getchar()) {
+        *is_whole &= length < PX_LONGEST_COMMAND && c != '\0';
+        if (*is_whole)
+            line[length++] = (char)c;
+    }
+
+    line[length] = '\0';
+    follows_return = c == '\r';
+    return c != EOF || length || !*is_whole;
+}

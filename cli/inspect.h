@@ -3,7 +3,8 @@
 #define PX_CLI_INSPECT_H
 
 #include "cli/cli.h"
-#include "viewer/debugger/session.h"
+#include "viewer/debugger/console.h"
+#include "viewer/debugger/lessons.h"
 
 enum { PX_FIT, PX_ONLY, PX_INSPECTION_OPTIONS };
 
@@ -18,5 +19,12 @@ enum { PX_FIT, PX_ONLY, PX_INSPECTION_OPTIONS };
 /* Reads the inputs. The subject lasts as long as the command line. */
 bool px_read_subject(px_command_line *line, const px_parameter *options, px_subject *subject,
                      px_error *error);
+/* From standard input. Gives false at its end. A line that is too long is cut, and flagged. */
+bool px_read_typed_line(char line[PX_LONGEST_COMMAND + 1], bool *is_whole);
+
+/* quiz.c */
+/* Fails unless every answer is right. */
+bool px_give_quiz(const px_lesson *lesson, const px_lesson_sources *sources, px_error *error);
+bool px_print_solutions(const px_lesson *lesson, const px_lesson_sources *sources, px_error *error);
 
 #endif

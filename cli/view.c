@@ -14,6 +14,8 @@ enum {
     ZOOM,
     LESSON,
     PICTURE,
+    QUIZ,
+    ANSWERS,
     VIDEO
 };
 enum { LEAST_SIDE = 180, LONGEST_SIDE = 8192, MOST_FILM_PIXELS = 1 << 28 };
@@ -35,11 +37,14 @@ static const px_parameter options[] = {
                 .count = 2},
     [ZOOM] = {"zoom", PX_PARAMETER_REAL, "Z", "1",
               "enlarge the mesh, about that pixel or the middle", .least = 1, .most = 1e6},
-    [LESSON] = {"lesson", PX_PARAMETER_INTEGER, "N",
-                .summary = "open that lesson, and not a program", .least = 1,
-                .most = PX_LESSON_COUNT},
+    [LESSON] = {"lesson", PX_PARAMETER_TEXT, "N|FILE",
+                .summary = "open a built-in lesson or your own, and not a program"},
     [PICTURE] = {"picture", PX_PARAMETER_TEXT, "FILE",
                  .summary = "give the lessons a picture of your own"},
+    [QUIZ] = {"quiz", PX_PARAMETER_FLAG,
+              .summary = "open no window, but ask the lesson's exercises here, and mark them"},
+    [ANSWERS] = {"answers", PX_PARAMETER_FLAG,
+                 .summary = "open no window, but check the lesson and print its answers"},
     [VIDEO] = {"video", PX_PARAMETER_FLAG,
                .summary = "each INPUT is a sequence: run it, and show its last frame"},
     {0},
@@ -86,10 +91,9 @@ static bool follow_pixel(px_scene *scene, const double *at, px_error *error) {
 /* Chooses the layer, the zoom, the pixel and the moment. */
 static bool set_view(px_scene *scene, const px_command_line *line, px_error *error) {
     px_session *session = scene->player.session;
-    if (!px_parse_layer(session, px_option_value(line, options, SHOW).text, &scene->layer, error))
+    if (!px_parse_pe_layer(session, px_option_value(line, options, SHOW).text, &scene->layer,
+                           error))
         return false;
-    if (px_is_scalar_layer(scene->layer))
-        return px_misuse(error, "a scalar belongs to the controller, so the PEs cannot show it");
 
     px_size pes = px_pes_of(session);
     px_argument follow = px_option_value(line, options, FOLLOW);
@@ -126,6 +130,18 @@ static bool open_sequence(px_scene *scene, px_command_line *line, px_footage *fo
     return true;
 }
 
+/* Digits alone are the number of a built-in lesson. */
+static px_lesson *read_lesson(const char *name, px_error *error) {
+    static const px_parameter numbered = {"lesson", PX_PARAMETER_INTEGER, "N", .least = 1,
+                                          .most = PX_LESSON_COUNT};
+    px_argument number;
+    if (name[strspn(name, "+-0123456789")] || strcmp(name, "-") == 0)
+        return px_read_lesson(name, error);
+    if (!px_parse_argument(&numbered, name, &number, error))
+        return NULL;
+    return px_built_in_lesson(number.integer - 1, error);
+}
+
 static bool open_scene(px_scene *scene, px_command_line *line, px_error *error) {
     px_argument lesson = px_option_value(line, options, LESSON);
     px_subject subject;
@@ -143,7 +159,7 @@ static bool open_scene(px_scene *scene, px_command_line *line, px_error *error) 
         return px_read_subject(line, options, &subject, error) &&
                px_scene_open(scene, &subject, error) && set_view(scene, line, error);
     if (lesson.given)
-        return px_scene_open_lesson(scene, lesson.integer - 1, error) &&
+        return px_scene_take_lesson(scene, read_lesson(lesson.text, error), error) &&
                set_view(scene, line, error);
     return true; /* an empty scene offers the lessons */
 }
@@ -225,6 +241,28 @@ static bool show(px_scene *scene, px_command_line *line, px_error *error) {
     return px_export_scene(scene, path, size, frames, stream, error) && px_publish_outputs(error);
 }
 
+static bool wants_exercises(const px_command_line *line) {
+    return px_option_value(line, options, QUIZ).integer ||
+           px_option_value(line, options, ANSWERS).integer;
+}
+
+/* The lesson is opened first, so that a mistake anywhere in it is found. */
+static bool do_exercises(px_scene *scene, px_command_line *line, px_error *error) {
+    static const int of_a_picture[] = {AT, FRAMES, WINDOW, SHOW, FOLLOW, ZOOM};
+    bool is_quiz = px_option_value(line, options, QUIZ).integer;
+    if (!px_option(line, LESSON))
+        return px_misuse(error, "--quiz and --answers need a --lesson");
+    if (px_option(line, EXPORT) || (is_quiz && px_option_value(line, options, ANSWERS).integer))
+        return px_misuse(error, "give only one of --quiz, --answers and --export");
+    if (!open_scene(scene, line, error))
+        return false;
+
+    for (size_t i = 0; i < PX_COUNT(of_a_picture); i++)
+        px_note_idle_option(line, options, of_a_picture[i], "nothing is drawn");
+    return is_quiz ? px_give_quiz(scene->lesson, &scene->sources, error)
+                   : px_print_solutions(scene->lesson, &scene->sources, error);
+}
+
 static bool view(px_command_line *line, px_error *error) {
     px_image *picture = NULL;
     if (px_option(line, PICTURE))
@@ -232,8 +270,8 @@ static bool view(px_command_line *line, px_error *error) {
     if (px_option(line, PICTURE) && !picture)
         return false;
 
-    px_scene scene = {.own_picture = picture};
-    bool ok = show(&scene, line, error);
+    px_scene scene = {.sources = {px_open_program, px_read_input, picture}};
+    bool ok = wants_exercises(line) ? do_exercises(&scene, line, error) : show(&scene, line, error);
     px_scene_close(&scene);
     px_image_free(picture);
     return ok;
@@ -246,7 +284,8 @@ const px_command px_command_view = {
     "  pixmesh view\n"
     "  pixmesh view warp photo.png --fit 48 --rotate 35 --method paper --interp nearest\n"
     "  pixmesh view sobel photo.png --fit 8 --at 5 --export figure.pdf\n"
-    "  pixmesh view --lesson 5 --export lesson.gif\n",
+    "  pixmesh view --lesson 5 --export lesson.gif\n"
+    "  pixmesh view --lesson mine.lesson --quiz\n",
     options,
     .takes_inputs = true,
     .simulates = true,

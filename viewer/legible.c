@@ -13,6 +13,26 @@ px_string px_string_of(const char *format, ...) {
     return label;
 }
 
+void px_say(px_passage *passage, const char *format, ...) {
+    size_t used = strlen(passage->text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(passage->text + used, sizeof passage->text - used, format, arguments);
+    va_end(arguments);
+}
+
+px_passage px_tidy(const char *text) {
+    px_passage tidy = {""};
+    while (*text) {
+        size_t blanks = px_blank_length(text);
+        bool is_between_words = *tidy.text && text[blanks] && !px_blank_length(text + blanks);
+        if (!blanks || is_between_words)
+            px_say(&tidy, "%c", blanks ? ' ' : *text);
+        text += PX_MAX(blanks, 1);
+    }
+    return tidy;
+}
+
 /* The length of the UTF-8 character that `text` starts with; 0 if it starts with none. */
 static size_t decode(const char *text, uint32_t *code) {
     static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
@@ -59,8 +79,8 @@ void px_make_legible(char *text) {
     *end = '\0';
 }
 
-px_legible px_legible_copy(const char *text) {
-    px_legible copy;
+px_passage px_legible_copy(const char *text) {
+    px_passage copy;
     snprintf(copy.text, sizeof copy.text, "%s", text);
     px_make_legible(copy.text);
     return copy;

@@ -69,8 +69,18 @@ static bool report_place(const call *k) {
     return true;
 }
 
+/* step region, or back turn. False if the line names no such thing. */
+static bool go_by_idea(const call *k, int way) {
+    int idea = k->count ? px_find_name(px_idea_names, k->words[0]) : -1;
+    if (idea >= 0)
+        px_seek_step(k->r, px_step_of_idea(k->s, (px_idea)idea, way));
+    return idea >= 0;
+}
+
 static bool step(call *k) {
     double count;
+    if (go_by_idea(k, 1))
+        return report_place(k);
     if (!number_at(k, 0, 1, 0, MOST_STEPS, &count))
         return false;
     px_seek_step(k->r, px_now(k->r)->steps + (uint64_t)count);
@@ -79,6 +89,8 @@ static bool step(call *k) {
 
 static bool back(call *k) {
     double count;
+    if (go_by_idea(k, -1))
+        return report_place(k);
     if (!number_at(k, 0, 1, 0, MOST_STEPS, &count))
         return false;
     px_seek_step(k->r, px_steps_ago(k->r, (uint64_t)count));
@@ -308,8 +320,13 @@ static bool follow(call *k) {
         return false;
 
     px_trail trail = px_follow(k->r, (px_point){(int)at[0], (int)at[1]});
-    fprintf(k->c->out, "%s\n", px_describe_trail(&trail).text);
+    fprintf(k->c->out, "%s", px_describe_trail(&trail).text);
     free(trail.stops.items);
+
+    px_loss loss;
+    if (trail.is_lost && px_find_loss(k->r, trail.pixel, &loss, k->error))
+        fprintf(k->c->out, "; pixel (%d, %d) overwrote it", loss.overwriter.x, loss.overwriter.y);
+    fprintf(k->c->out, "\n");
     return true;
 }
 
@@ -325,8 +342,9 @@ static const struct {
     int least, most; /* words */
     bool (*run)(call *);
 } commands[] = {
-    {"step", "s", "[N]", "run N instructions", 0, 1, step},
-    {"back", "u", "[N]", "undo N instructions", 0, 1, back},
+    {"step", "s", "[N|IDEA]", "run N instructions, or to the next region, line or turn", 0, 1,
+     step},
+    {"back", "u", "[N|IDEA]", "undo as much", 0, 1, back},
     {"continue", "c", "", "run to a breakpoint, a change that is watched, or the end", 0, 0, go_on},
     {"move", "m", "", "run to just before the next move", 0, 0, move},
     {"goto", "g", "CYCLE", "go to the instruction in progress then", 1, 1, go_to},
@@ -336,7 +354,7 @@ static const struct {
     {"delete", "d", "[LINE]", "remove a breakpoint; or all of them, and the watches", 0, 1,
      delete_stops},
     {"print", "p", "WHAT [X Y [W H]]", "show it as a grid", 1, 5, print},
-    {"follow", "f", "X Y", "say where that pixel of the input ends", 2, 2, follow},
+    {"follow", "f", "X Y", "say where that pixel ends, and what overwrote it", 2, 2, follow},
     {"list", "l", "[LINE|all]", "show the program", 0, 1, list},
     {"info", "i", "", "show the counters", 0, 0, info},
     {"help", "?", "", "show this", 0, 1, help},

@@ -81,6 +81,13 @@ bool px_parse_layer(const px_session *s, const char *text, px_layer *layer, px_e
                      *suggestion.hint ? suggestion.hint : advice);
 }
 
+bool px_parse_pe_layer(const px_session *s, const char *text, px_layer *layer, px_error *error) {
+    if (!px_parse_layer(s, text, layer, error))
+        return false;
+    return !px_is_scalar_layer(*layer) ||
+           px_misuse(error, "a scalar belongs to the controller, so the PEs cannot show it");
+}
+
 px_string px_name_layer(const px_session *s, px_layer layer) {
     if (layer.kind == PX_LAYER_BUFFER)
         return px_string_of(layer.word ? "%s.%d" : "%s", px_direction_names[layer.side],

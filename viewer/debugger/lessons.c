@@ -1,153 +1,212 @@
-/* A caption is shown while its region of the program runs, so the names here are those that the
- * kernels give their regions. */
+/* Running a lesson. Each stop is the first moment of its kind after the stop before it, so a region
+ * that the program comes back to can have a caption for each visit. */
 #include "viewer/debugger/lessons.h"
 
-#include <math.h>
+#include "viewer/debugger/measure.h"
 
-static const char ONE_PIXEL_EACH[] =
-    "The picture enters through the port: one pixel for each processing element (PE).";
-static const char LEAVING[] = "The result leaves through the port.";
-
-static const char shift_assembly[] =
-    ".input image\n.output result\n.reg pixel\n"
-    ".region \"input\"\nin pixel, image\n"
-    ".region \"send\"\nsend pixel, east, constant\n"
-    ".region \"receive\"\nrecv pixel, west\n"
-    ".region \"shift\"\nshift pixel, pixel, east, constant\n"
-    ".region \"wrap\"\nshift pixel, pixel, south, wrap\nshift pixel, pixel, south, wrap\n"
-    ".region \"output\"\nout result, pixel\n";
-
-static const px_caption shift_captions[] = {
-    {"input", ONE_PIXEL_EACH},
-    {"send", "Every PE sends its pixel east, all at once. That is one move."},
-    {"receive", "Each packet waits in the west buffer of the next PE, which now takes it. A zero "
-                "came in at the edge."},
-    {"shift", "A shift is a send and its receive, in one instruction."},
-    {"wrap", "With the wrap rule, what leaves one edge comes in at the other."},
-    {"output", LEAVING},
-    {NULL, "Four moves shifted every pixel. A picture of a million pixels would also take four."}};
-
-static const px_caption blur_captions[] = {
-    {"input", ONE_PIXEL_EACH},
-    {"columns", "Add the value from the north, then that sum from the south. Two moves give the "
-                "weights 1 2 1."},
-    {"rows", "The same along the rows. Each PE now holds a weighted sum of nine pixels."},
-    {"round", "The weights add up to 16, so add 8 and divide by 16."},
-    {"output", LEAVING},
-    {NULL, "Nine pixels met in every PE after only four moves, because the blur is separable."}};
-
-static const px_caption sobel_captions[] = {
-    {"input", ONE_PIXEL_EACH},
-    {"gradient",
-     "Neighbours are subtracted along one axis and smoothed along the other. Blue is negative."},
-    {"magnitude", "The two gradients' sizes are added. No PE needs a neighbour for this."},
-    {"output", LEAVING},
-    {NULL,
-     "Edges are bright and flat areas are dark. The moves do not depend on the picture's size."}};
-
-static const px_caption harris_captions[] = {
-    {"input", ONE_PIXEL_EACH},
-    {"gradient", "First the two gradients, as for Sobel. Blue is negative."},
-    {"window sums", "Each PE multiplies its gradients in pairs, and each product is summed over a "
-                    "3\u00d73 window."},
-    {"response", "The response is large only where the picture changes in two directions."},
-    {"output", LEAVING},
-    {NULL, "Corners are bright, straight edges are blue (negative), and flat areas are zero."}};
-
-static const px_caption paper_captions[] = {
-    {"input", ONE_PIXEL_EACH},
-    {"map", "Each PE works out where its pixel must go, as an offset across and an offset down."},
-    {"travel east",
-     "Pixels slide east, counting their offsets down. One that stops on another overwrites it."},
-    {"travel west", "Now the others slide west. Two pixels of one row may want the same column."},
-    {"turn", "Every pixel that is left stands in its final column, and turns."},
-    {"travel south", "The survivors travel south."},
-    {"travel north", "And the rest travel north."},
-    {"output", LEAVING},
-    {NULL,
-     "It kept within 2(M+N) moves, but the black holes are pixels that were lost or never sent."}};
-
-static const px_caption exact_captions[] = {
-    {"input", ONE_PIXEL_EACH},
-    {"map", "This time each PE works out which pixel it needs, and not where its own should go."},
-    {"windows", "Each PE packs its pixel together with its neighbour's."},
-    {"stream west", "Whole rows stream west. Each PE copies the value that it needs as it passes."},
-    {"stream east", "Then east. Nothing is taken out of the stream, so nothing can collide."},
-    {"stream north", "Now the columns stream north, and again each PE copies what it needs."},
-    {"stream south", "And south."},
-    {"blend", "Each PE unpacks its pixel. Those whose source lies outside the picture stay black."},
-    {"output", LEAVING},
-    {NULL, "Every PE got the pixel that it needed, so there are no holes; and still within 2(M+N) "
-           "moves."}};
-
-static const px_caption route_captions[] = {
-    {"input", ONE_PIXEL_EACH},
-    {"load the plan", "A swirl is known beforehand, so the host has planned a route. The plan "
-                      "comes in through the port."},
-    {"stream west", "Rows stream west. In pass 1 each PE keeps up to two pixels for its column; in "
-                    "pass 3, its own."},
-    {"stream east", "Then east. A pass goes only as far as its longest trip."},
-    {"fill the slots", "Each PE holds on to what the plan told it to keep."},
-    {"stream north",
-     "Pass 2: the columns stream north, two pixels abreast. Each PE keeps two that its row wants."},
-    {"stream south", "And south. After this, every pixel is in the right row."},
-    {"blend", "Every PE has its pixel."},
-    {"output", LEAVING},
-    {NULL, "Three passes served a map that is no rotation, with no holes, in close to the fewest "
-           "moves possible."}};
-
-static const px_setting small[] = {{"size", "3"}};
-static const px_setting paper[] = {{"rotate", "35"}, {"interp", "nearest"}, {"method", "paper"}};
-static const px_setting exact[] = {{"rotate", "35"}, {"interp", "nearest"}, {"method", "gather"}};
-static const px_setting route[] = {{"map", "swirl"}, {"interp", "nearest"}, {"method", "route"}};
-
-const px_lesson px_lessons[PX_LESSON_COUNT] = {
-    {"A neighbour shift", "Links, buffers, and what one move is", "shift.pxs", shift_captions,
-     .assembly = shift_assembly, .contrast = 1, .side = 8},
-    {"A separable blur", "Nine pixels meet in four moves", "gaussian", blur_captions,
-     .settings = {small, PX_COUNT(small)}, .contrast = 1, .side = 8},
-    {"Sobel edges", "Differences between neighbours", "sobel", sobel_captions, .contrast = 0.3,
-     .side = 16},
-    {"Harris corners", "Gradients, products and window sums", "harris", harris_captions,
-     .output = "response", .contrast = 1, .side = 14, .speed = 1},
-    {"The published rotation", "Pixels travel, collide and are lost", "warp", paper_captions,
-     .settings = {paper, PX_COUNT(paper)}, .contrast = 1, .side = 32, .speed = 5},
-    {"The exact rotation", "Each PE gathers the pixel that it needs", "warp", exact_captions,
-     .settings = {exact, PX_COUNT(exact)}, .contrast = 1, .side = 32, .speed = 4},
-    {"A planned route", "Any map in three passes, by a plan", "warp", route_captions,
-     .settings = {route, PX_COUNT(route)}, .contrast = 1, .side = 32, .speed = 3},
-};
-
-const char *px_caption_for(const px_lesson *lesson, const px_instruction *upcoming) {
-    const px_caption *caption = lesson->captions;
-    for (; caption->region; caption++)
-        if (upcoming && upcoming->region && strcmp(caption->region, upcoming->region) == 0)
-            return caption->text;
-    return upcoming ? NULL : caption->text;
+px_lesson *px_built_in_lesson(int number, px_error *error) {
+    px_source file = px_lesson_files[number];
+    return px_parse_lesson(file, strlen(file.text), error);
 }
 
-enum { SKY = 70, GRASS = 110, ROOF = 150, WALL = 220, DOOR = 40, SUN = 250 };
-
-/* Both run from 0 to 1. */
-static double brightness_at(double x, double y) {
-    if (hypot(x - 0.81, y - 0.19) < 0.11)
-        return SUN;
-    if (x > 0.375 && x < 0.5 && y > 0.625 && y < 0.875)
-        return DOOR;
-    if (x > 0.25 && x < 0.75 && y > 0.5 && y < 0.875)
-        return WALL;
-    if (y <= 0.5 && fabs(x - 0.5) < (y - 0.17) * 1.1)
-        return ROOF;
-    return y > 0.875 ? GRASS : SKY;
+bool px_blame_lesson(const px_lesson *lesson, px_position position, px_error *error) {
+    if (error->kind == PX_ERROR_USAGE) /* it is the file that is wrong, and not the command */
+        error->kind = PX_ERROR_INPUT;
+    if (!error->located)
+        px_locate(error, lesson->source, position);
+    return false;
 }
 
-px_image *px_lesson_picture(const px_lesson *lesson, px_error *error) {
-    int side = lesson->side;
-    px_image *picture = px_image_allocate(PX_TYPE_U8, (px_size){side, side}, 1, error);
-    for (int at = 0; picture && at < side * side; at++) {
-        int row = at / side;
-        double brightness = brightness_at((at % side + 0.5) / side, (row + 0.5) / side);
-        px_set_sample(picture, (size_t)at, round(SKY + lesson->contrast * (brightness - SKY)));
+px_subject px_subject_of(const px_setup *setup, const px_lesson_sources *sources,
+                         px_image *const *picture) {
+    return (px_subject){
+        .open = sources->open ? sources->open : px_job_open,
+        .program = setup->program.text,
+        .assembly = setup->assembly,
+        .settings = {setup->settings.items, setup->settings.count},
+        .inputs = picture,
+        .input_count = 1,
+        .output = setup->output.text,
+    };
+}
+
+/* The line that kept a session from opening: the first setting that is refused, or else the
+ * output's, or else the program's. */
+static px_position find_culprit(const px_setup *setup, const px_subject *subject) {
+    px_error ignored;
+    px_job *job = px_open_job_of(subject, &ignored);
+    px_position culprit = setup->program.position;
+    if (job && subject->output && px_job_find_output(job, subject->output, &ignored) < 0)
+        culprit = setup->output.position;
+
+    for (size_t i = setup->settings.count; job && i-- > 0;)
+        if (!px_job_set(job, setup->settings.items[i].name, setup->settings.items[i].text, &ignored))
+            culprit = setup->setting_positions.items[i];
+    px_job_free(job);
+    return culprit;
+}
+
+static void drop_picture(px_image **picture) {
+    px_free_image(*picture);
+    *picture = NULL;
+}
+
+px_session *px_open_setup(const px_lesson *lesson, const px_setup *setup,
+                          const px_lesson_sources *sources, px_image **picture, px_error *error) {
+    *picture = px_picture_for(setup, sources, error);
+    if (!*picture) {
+        px_blame_lesson(lesson, setup->picture.position, error);
+        return NULL;
     }
-    return picture;
+
+    px_subject subject = px_subject_of(setup, sources, picture);
+    px_session *session = px_session_open(&subject, error);
+    if (!session) {
+        px_blame_lesson(lesson, find_culprit(setup, &subject), error);
+        drop_picture(picture);
+    }
+    return session;
+}
+
+static bool is_in_region(const px_instruction *in, const char *region) {
+    return in && in->region && px_same_name(in->region, region);
+}
+
+/* `moves` counts those up to this step, and its own. */
+static bool is_moment(const px_session *s, px_moment moment, uint64_t step, uint64_t moves) {
+    const px_instruction *in = px_instruction_at(&s->replay, step);
+    const px_instruction *previous = step ? px_instruction_at(&s->replay, step - 1) : NULL;
+    switch (moment.kind) {
+    case PX_AT_REGION:
+        return is_in_region(in, moment.region) && !is_in_region(previous, moment.region);
+    case PX_AFTER_REGION:
+        return is_in_region(previous, moment.region) && !is_in_region(in, moment.region);
+    case PX_AT_LINE:
+        return in && (uint64_t)px_row_of(&s->listing, in)->line == moment.number;
+    case PX_AT_MOVE:
+        return px_is_move(in) && moves == moment.number;
+    case PX_AT_CYCLE:
+        return step == moment.number;
+    case PX_AT_START:
+        return step == 0;
+    default:
+        return step == s->replay.total.steps;
+    }
+}
+
+static void explain_absence(const px_session *s, px_moment moment, uint64_t earliest,
+                            px_error *error) {
+    px_suggestion suggestion = {.typed = moment.region};
+    bool is_known = !moment.region;
+    PX_EACH(in, s->replay.program->code) {
+        is_known = is_known || is_in_region(in, moment.region);
+        if (moment.region && in->region)
+            px_suggest(&suggestion, in->region);
+    }
+
+    if (is_known)
+        px_raise(error, PX_ERROR_INPUT, "the run does not come to this%s",
+                 earliest ? " after the stop before it" : "");
+    else
+        px_raise(error, PX_ERROR_INPUT, "the program has no region '%s'%s", moment.region,
+                 suggestion.hint);
+}
+
+uint64_t px_find_moment(px_session *s, px_moment moment, uint64_t earliest, px_error *error) {
+    px_replay *r = &s->replay;
+    if (moment.kind == PX_AT_CYCLE) { /* from here on, its number is that of a step */
+        px_seek_cycle(r, moment.number);
+        moment.number = moment.number > r->total.total ? PX_FOREVER : px_now(r)->steps;
+    }
+
+    uint64_t moves = 0;
+    for (uint64_t step = 0; step <= r->total.steps; step++) {
+        moves += px_is_move(px_instruction_at(r, step));
+        if (step >= earliest && is_moment(s, moment, step, moves))
+            return step;
+    }
+    explain_absence(s, moment, earliest, error);
+    return PX_FOREVER;
+}
+
+/* Tries out what the stop shows and says, at its own moment. */
+static bool check_stop(const px_lesson *lesson, px_lesson_stop *stop, px_session *s,
+                       px_error *error) {
+    px_seek_step(&s->replay, stop->step);
+    px_layer layer = {PX_LAYER_PICTURE};
+    if (stop->show.text && !px_parse_pe_layer(s, stop->show.text, &layer, error))
+        return px_blame_lesson(lesson, stop->show.position, error);
+    stop->layer = layer;
+
+    px_passage caption;
+    return px_fill_in(s, stop->caption.text, &caption, error) ||
+           px_blame_lesson(lesson, stop->caption.position, error);
+}
+
+/* With the user's own picture the run may be another, so a stop that no longer fits is let pass. */
+static bool place_stops(px_lesson *lesson, px_session *s, bool is_strict, px_error *error) {
+    uint64_t earliest = 0;
+    PX_EACH(stop, lesson->stops) {
+        px_error problem;
+        stop->step = px_find_moment(s, stop->moment, earliest, &problem);
+        bool is_found = stop->step != PX_FOREVER;
+        bool ok = is_found ? check_stop(lesson, stop, s, &problem)
+                           : px_blame_lesson(lesson, stop->moment.position, &problem);
+        if (!ok && is_strict) {
+            *error = problem;
+            return false;
+        }
+        earliest = is_found ? stop->step + 1 : earliest;
+    }
+
+    px_seek_step(&s->replay, PX_FOREVER);
+    return true;
+}
+
+px_session *px_open_lesson(px_lesson *lesson, const px_lesson_sources *sources, px_image **picture,
+                           px_error *error) {
+    px_session *session = px_open_setup(lesson, &lesson->setup, sources, picture, error);
+    if (!session || place_stops(lesson, session, !sources->own_picture, error))
+        return session;
+    px_session_free(session);
+    drop_picture(picture);
+    return NULL;
+}
+
+/* Another channel or tile goes through the regions again, and then their captions come back. */
+const px_lesson_stop *px_current_stop(const px_lesson *lesson, const px_session *s) {
+    const px_instruction *next = px_upcoming(&s->replay);
+    const px_lesson_stop *latest = NULL;
+    const px_lesson_stop *of_region = NULL;
+    PX_EACH(stop, lesson->stops) {
+        if (stop->step > px_now(&s->replay)->steps)
+            continue;
+        latest = stop;
+        if (stop->moment.kind == PX_AT_REGION && is_in_region(next, stop->moment.region))
+            of_region = stop;
+    }
+
+    bool is_repeating = px_simulator_channel(s->replay.simulator) > 0 || px_tile_now(&s->replay) > 1;
+    bool has_left = latest && latest->moment.kind == PX_AT_REGION;
+    return is_repeating && has_left && of_region ? of_region : latest;
+}
+
+uint64_t px_step_of_stop(const px_lesson *lesson, const px_session *s, int way) {
+    uint64_t now = px_now(&s->replay)->steps;
+    uint64_t before = 0;
+    PX_EACH(stop, lesson->stops) {
+        if (stop->step < now)
+            before = stop->step;
+        else if (way > 0 && stop->step > now && stop->step != PX_FOREVER)
+            return stop->step;
+    }
+    return way > 0 ? s->replay.total.steps : before;
+}
+
+px_passage px_lesson_caption(const px_lesson *lesson, const px_session *s) {
+    const px_lesson_stop *stop = px_current_stop(lesson, s);
+    px_passage caption = {""};
+    if (stop)
+        px_fill_in(s, stop->caption.text, &caption, &(px_error){0});
+    return caption;
 }

@@ -20,13 +20,14 @@ static bool prepare_job(px_session *s, const px_footage *footage, px_error *erro
     return px_feed_open(&s->feed, footage, s->job, error) && px_feed_wind_to_last(&s->feed, error);
 }
 
-static bool prepare(px_session *s, const px_subject *subject, px_error *error) {
+px_job *px_open_job_of(const px_subject *subject, px_error *error) {
     if (subject->assembly)
-        s->job = px_job_open_text(subject->program, subject->assembly, error);
-    else
-        s->job = subject->open(subject->program, error);
+        return px_job_open_text(subject->program, subject->assembly, error);
+    return subject->open(subject->program, error);
+}
 
-    px_job *job = s->job;
+static bool prepare(px_session *s, const px_subject *subject, px_error *error) {
+    px_job *job = s->job = px_open_job_of(subject, error);
     if (!job || !describe_job(job, subject, error) || !prepare_job(s, subject->footage, error))
         return false;
     if (job->run.machine.stream.interval)

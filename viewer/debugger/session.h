@@ -28,6 +28,9 @@ typedef struct {
     int output; /* its array's number, or -1 */
 } px_session;
 
+/* The subject's program alone, without its settings or inputs. */
+px_job *px_open_job_of(const px_subject *subject, px_error *error);
+
 /* It starts at the run's end. */
 px_session *px_session_open(const px_subject *subject, px_error *error);
 void px_session_free(px_session *s);
@@ -38,6 +41,20 @@ px_size px_pes_of(const px_session *s);
 bool px_is_move(const px_instruction *instruction);
 /* To just before the next move after this instruction, or to a breakpoint. */
 void px_run_to_move(px_session *s);
+
+/* ideas.c */
+
+typedef enum {
+    PX_IDEA_REGION,
+    PX_IDEA_LINE, /* of the source */
+    PX_IDEA_TURN  /* of a loop; the code between two loops counts as one */
+} px_idea;
+
+/* Ends with NULL. */
+extern const char *const px_idea_names[];
+
+/* Where the next one begins; or, for a negative `way`, the latest that has begun. */
+uint64_t px_step_of_idea(const px_session *s, px_idea idea, int way);
 
 /* layer.c. A layer is one value in each PE: a register, a word of a buffer or memory, or a count.
  */
@@ -71,6 +88,8 @@ typedef struct {
 
 /* r3, a name for it, s0, west, west.1, mem.4, picture, activity or traffic; then perhaps :f32. */
 bool px_parse_layer(const px_session *s, const char *text, px_layer *layer, px_error *error);
+/* The same, but it refuses a scalar. */
+bool px_parse_pe_layer(const px_session *s, const char *text, px_layer *layer, px_error *error);
 px_string px_name_layer(const px_session *s, px_layer layer);
 /* Those worth offering, in a fixed order. Gives how many there are. */
 enum { PX_MOST_LAYERS = 2 * PX_MOST_REGISTERS + 8 };

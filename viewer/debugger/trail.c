@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 enum { MOST_MARKS = 1024, MOST_STOPS = 1 << 20 };
-static const uint64_t MOST_PE_STEPS = 3000000000;
 
 /* Some bits of one home that come from the pixel. */
 typedef struct {
@@ -37,7 +36,7 @@ static uint64_t peek(const follower *f, px_operand operand, px_point pe) {
 }
 
 static bool is_active(const follower *f, px_point pe) {
-    return !f->in->guard.kind || ((uint32_t)peek(f, f->in->guard, pe) != 0) != f->in->guard_negated;
+    return px_is_active(f->r, f->in, pe);
 }
 
 static bool is_in(const mark *m, px_operand operand) {
@@ -54,7 +53,7 @@ static int add_stop(follower *f, px_point pe, int from) {
 
 static void add_mark(follower *f, marks *to, mark m) {
     for (mark *known = to->items; known < to->items + to->count; known++) {
-        if (known->home == m.home && known->pe.x == m.pe.x && known->pe.y == m.pe.y) {
+        if (known->home == m.home && px_same_point(known->pe, m.pe)) {
             known->bits |= m.bits;
             return;
         }
@@ -174,28 +173,6 @@ static bool is_destroyed(const follower *f, const mark *m) {
     return is_written && is_active(f, m->pe);
 }
 
-px_point px_frame_position(const px_replay *r, px_point pe) {
-    return (px_point){(int)px_simulator_peek(r->simulator, px_coordinate(PX_AXIS_X), pe.x, pe.y),
-                      (int)px_simulator_peek(r->simulator, px_coordinate(PX_AXIS_Y), pe.x, pe.y)};
-}
-
-static bool reads_pixel(const follower *f, px_point pe) {
-    const px_instruction *in = f->in;
-    px_point pixel = f->trail->pixel;
-    if (px_operation_of(in)->form == PX_FORM_LOAD)
-        return (int32_t)peek(f, in->sources[0], pe) ==
-               (int64_t)pixel.y * f->r->job->run.stores[in->target].size.width + pixel.x;
-
-    /* An `in` may give the offset and the stride at which it takes its pixels. */
-    enum { LEFT, TOP, STRIDE_X, STRIDE_Y };
-    int layout[] = {[STRIDE_X] = 1, [STRIDE_Y] = 1};
-    for (int i = 0; i < in->source_count; i++)
-        layout[i] = (int32_t)peek(f, in->sources[i], pe);
-    px_point own = px_frame_position(f->r, pe);
-    return own.x * layout[STRIDE_X] + layout[LEFT] == pixel.x &&
-           own.y * layout[STRIDE_Y] + layout[TOP] == pixel.y;
-}
-
 /* Marks the pixel in every PE that the instruction brings it to from the input. */
 static void enter(follower *f) {
     px_size size = px_simulator_planes(f->r->simulator)->size;
@@ -205,7 +182,8 @@ static void enter(follower *f) {
 
     for (px_point pe = {0, 0}; pe.y < size.height; pe.y++)
         for (pe.x = 0; pe.x < size.width; pe.x++)
-            if (reads_pixel(f, pe) && is_active(f, pe))
+            if (px_same_point(px_pixel_read_by(f->r, f->in, pe), f->trail->pixel) &&
+                is_active(f, pe))
                 add_mark(f, &f->made, (mark){home, pe, bits, add_stop(f, pe, -1)});
 }
 
@@ -264,7 +242,6 @@ px_trail px_follow(px_replay *r, px_point pixel) {
     f->last_stop = -1;
 
     uint64_t resume = px_now(r)->steps;
-    uint64_t most = MOST_PE_STEPS / px_step_cost(r);
     uint64_t tile = 0;
     px_seek_step(r, 0);
     while (!px_is_at_end(r) && !trail.is_cut_short && px_simulator_channel(r->simulator) == 0) {
@@ -273,7 +250,7 @@ px_trail px_follow(px_replay *r, px_point pixel) {
         tile = px_tile_now(r);
         follow_step(f);
         px_seek_step(r, px_now(r)->steps + 1);
-        trail.is_cut_short |= px_now(r)->steps > most;
+        trail.is_cut_short |= px_now(r)->steps > px_most_steps_to_follow(r);
     }
 
     mark_routes(f);

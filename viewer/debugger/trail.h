@@ -3,23 +3,8 @@
 #ifndef PX_VIEWER_DEBUGGER_TRAIL_H
 #define PX_VIEWER_DEBUGGER_TRAIL_H
 
-#include "viewer/debugger/replay.h"
+#include "viewer/debugger/place.h"
 #include "viewer/legible.h"
-
-typedef struct {
-    int x, y;
-} px_point;
-
-static inline px_point px_moved(px_point from, px_direction way, int hops) {
-    int by[2] = {0, 0};
-    px_legs legs = px_legs_of(way);
-    for (int leg = 0; leg < legs.count; leg++)
-        by[px_axis_of(legs.ways[leg])] = hops * px_step(legs.ways[leg]);
-    return (px_point){from.x + by[PX_AXIS_X], from.y + by[PX_AXIS_Y]};
-}
-
-/* Where in the frame a PE is working. This differs from its own place if the frame is tiled. */
-px_point px_frame_position(const px_replay *r, px_point pe);
 
 /* A PE that the pixel, or something made from it, came to. */
 typedef struct {
@@ -44,5 +29,25 @@ typedef struct {
 px_trail px_follow(px_replay *r, px_point pixel);
 /* In a sentence. */
 px_string px_describe_trail(const px_trail *trail);
+
+static inline uint64_t px_most_steps_to_follow(const px_replay *r) {
+    return UINT64_C(3000000000) / px_step_cost(r);
+}
+
+/* losses.c */
+
+/* A pixel that a packet landed on, and that reaches no output. */
+typedef struct {
+    px_point pixel, overwriter; /* both are places in the input */
+    px_point pe;
+    uint64_t step;
+} px_loss;
+
+typedef PX_VECTOR(px_loss) px_losses;
+
+/* Both leave the replay where it was. The caller frees the items. */
+bool px_find_losses(px_replay *r, px_losses *losses, px_error *error);
+/* Fails if that pixel is not lost. */
+bool px_find_loss(px_replay *r, px_point pixel, px_loss *loss, px_error *error);
 
 #endif

@@ -1,8 +1,6 @@
 /* What keys, buttons and the mouse do to a scene. */
 #include "viewer/draw/scene.h"
 
-#include <stdlib.h>
-
 enum { LARGEST_CELL = 260, PAN_STEP = 80, ROWS_TO_A_NOTCH = 3 };
 static const double KEY_ZOOM = 1.6, WHEEL_ZOOM = 1.25;
 
@@ -69,8 +67,19 @@ static void play_or_pause(px_player *p) {
 static void dismiss(px_scene *s) {
     s->has_selection = false;
     s->chosen_node = 0;
-    free(s->trail.stops.items);
-    s->trail = (px_trail){0};
+    px_scene_stop_following(s);
+}
+
+static uint64_t step_by_idea(const px_scene *s, px_action action) {
+    const px_session *session = s->player.session;
+    int way = action.argument < 0 ? -1 : 1;
+    if (action.kind == PX_ACT_NEXT_STOP && s->lesson && s->lesson->stops.count)
+        return px_step_of_stop(s->lesson, session, way);
+    if (action.kind == PX_ACT_NEXT_LINE)
+        return px_step_of_idea(session, PX_IDEA_LINE, way);
+    if (action.kind == PX_ACT_NEXT_TURN)
+        return px_step_of_idea(session, PX_IDEA_TURN, way);
+    return px_step_of_idea(session, PX_IDEA_REGION, way);
 }
 
 void px_act(px_scene *s, px_action action) {
@@ -104,6 +113,15 @@ void px_act(px_scene *s, px_action action) {
     case PX_ACT_NEXT_MOVE:
         px_run_to_move(p->session);
         px_player_pause(p);
+        break;
+    case PX_ACT_NEXT_REGION:
+    case PX_ACT_NEXT_LINE:
+    case PX_ACT_NEXT_TURN:
+    case PX_ACT_NEXT_STOP:
+        px_player_go(p, step_by_idea(s, action));
+        break;
+    case PX_ACT_OVERWRITER:
+        px_scene_follow_overwriter(s);
         break;
     case PX_ACT_RESTART:
     case PX_ACT_END:

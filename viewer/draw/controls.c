@@ -112,16 +112,21 @@ static void draw_lessons(px_scene *s, px_canvas *canvas, px_box whole) {
         int row = i / 2;
         px_box box = {card.x + i % 2 * (card.width + 16) / 2, card.y + row * card.height / rows,
                       (card.width - 16) / 2, card.height / rows - 16};
-        px_round_box(canvas, box, PX_PANEL, s->lesson == &px_lessons[i] ? PX_BLUE : PX_RULE);
+        px_lesson *lesson = px_built_in_lesson(i, &(px_error){0});
+        if (!lesson)
+            continue;
+        bool is_open = s->lesson && strcmp(s->lesson->title, lesson->title) == 0;
+        px_round_box(canvas, box, PX_PANEL, is_open ? PX_BLUE : PX_RULE);
         px_add_hotspot(s, box, (px_action){PX_ACT_LESSON, i});
 
         px_write_in(canvas, px_cut_left(&box, 84), (px_style){48, PX_BLUE, PX_BOLD, 0.5}, "%d",
                     i + 1);
         px_cut_top(&box, box.height / 2 - 34);
         px_write_in(canvas, px_cut_top(&box, 38), (px_style){23, PX_INK, PX_BOLD}, "%s",
-                    px_lessons[i].title);
+                    lesson->title);
         px_write_in(canvas, px_cut_top(&box, 28), (px_style){17, PX_FAINT_INK}, "%s",
-                    px_lessons[i].summary);
+                    lesson->summary);
+        px_lesson_free(lesson);
     }
 }
 

@@ -31,12 +31,12 @@ static const char *describe(const px_scene *s, const px_instruction *in) {
 static void draw_caption(const px_scene *s, px_canvas *canvas, px_box box) {
     const px_session *session = s->player.session;
     const px_instruction *next = px_upcoming(&session->replay);
-    const char *caption = s->lesson ? px_caption_for(s->lesson, next) : NULL;
+    px_passage caption = s->lesson ? px_lesson_caption(s->lesson, session) : (px_passage){""};
     const px_row *source = next ? px_source_row(&session->listing, next) : NULL;
 
     px_style style = {18, PX_INK};
-    if (caption)
-        px_write_in(canvas, box, style, "%s", caption);
+    if (*caption.text)
+        px_write_in(canvas, box, style, "%s", caption.text);
     else if (!next)
         px_write_in(canvas, box, style, "The program has ended.");
     else if (source)

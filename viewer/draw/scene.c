@@ -9,26 +9,29 @@ static void drop_session(px_scene *s) {
     free(s->input);
     free(s->output);
     free(s->final_output);
-    free(s->trail.stops.items);
+    px_scene_stop_following(s);
+    px_lesson_free(s->lesson);
     px_graph_free(&s->graph);
     px_player_close(&s->player);
+}
+
+static int slowest_speed_from(double cycles_a_second) {
+    int speed = 0;
+    while (speed + 1 < PX_TOP_SPEED && px_speeds[speed] < cycles_a_second)
+        speed++;
+    return speed;
 }
 
 /* The slowest that plays the whole run in good time. The port's cycles are cut short anyway. */
 static int speed_for(const px_session *session) {
     const px_counters *total = &session->replay.total;
     double cycles = (double)(total->total - total->cycles[PX_CAUSE_IO]);
-    int speed = 0;
-    while (speed + 1 < PX_TOP_SPEED && px_speeds[speed] * LONGEST_PLAY_SECONDS < cycles)
-        speed++;
-    return speed;
+    return slowest_speed_from(cycles / LONGEST_PLAY_SECONDS);
 }
 
-bool px_scene_open(px_scene *s, const px_subject *subject, px_error *error) {
-    px_session *session = px_session_open(subject, error);
-    if (!session)
-        return false;
-
+/* Even if it fails. */
+static bool take_session(px_scene *s, const px_subject *subject, px_session *session,
+                         px_error *error) {
     /* The final output and the graph's costs must be taken now, before the player rewinds. */
     const px_store *stores = session->job->run.stores;
     px_scene next = {*subject, .player.speed = speed_for(session), .zoom = 1};
@@ -50,7 +53,7 @@ bool px_scene_open(px_scene *s, const px_subject *subject, px_error *error) {
     next.centre[1] = px_pes_of(session).height / 2.0;
 
     /* Only these outlast a session. */
-    next.own_picture = s->own_picture;
+    next.sources = s->sources;
     next.lesson_picture = s->lesson_picture;
     next.is_export = s->is_export;
     next.scale = s->scale;
@@ -59,28 +62,34 @@ bool px_scene_open(px_scene *s, const px_subject *subject, px_error *error) {
     return true;
 }
 
-bool px_scene_open_lesson(px_scene *s, int number, px_error *error) {
-    const px_lesson *lesson = &px_lessons[number];
-    px_image *picture;
-    if (s->own_picture)
-        picture = px_image_shrink(s->own_picture, lesson->side, error);
-    else
-        picture = px_lesson_picture(lesson, error);
+bool px_scene_open(px_scene *s, const px_subject *subject, px_error *error) {
+    px_session *session = px_session_open(subject, error);
+    return session && take_session(s, subject, session, error);
+}
 
-    px_subject subject = {
-        px_job_open,        lesson->program,  lesson->assembly,        lesson->settings,
-        .inputs = &picture, .input_count = 1, .output = lesson->output};
-    if (!picture || !px_scene_open(s, &subject, error)) {
+bool px_scene_take_lesson(px_scene *s, px_lesson *lesson, px_error *error) {
+    if (!lesson)
+        return false;
+
+    px_image *picture;
+    px_subject subject = px_subject_of(&lesson->setup, &s->sources, &s->lesson_picture);
+    px_session *session = px_open_lesson(lesson, &s->sources, &picture, error);
+    if (!session || !take_session(s, &subject, session, error)) {
         px_image_free(picture);
+        px_lesson_free(lesson);
         return false;
     }
 
     px_image_free(s->lesson_picture);
     s->lesson_picture = picture;
-    s->subject.inputs = &s->lesson_picture;
     s->lesson = lesson;
-    s->player.speed = lesson->speed;
+    if (lesson->speed > 0)
+        s->player.speed = slowest_speed_from(lesson->speed);
     return true;
+}
+
+bool px_scene_open_lesson(px_scene *s, int number, px_error *error) {
+    return px_scene_take_lesson(s, px_built_in_lesson(number, error), error);
 }
 
 static void restore_view(px_scene *s, const px_scene *old, px_size old_pes) {
@@ -123,9 +132,15 @@ void px_scene_close(px_scene *s) {
     px_image_free(s->lesson_picture);
 }
 
+void px_scene_stop_following(px_scene *s) {
+    free(s->trail.stops.items);
+    free(s->victim.stops.items);
+    s->trail = s->victim = (px_trail){0};
+}
+
 void px_scene_follow(px_scene *s, px_point pixel) {
     px_session *session = s->player.session;
-    free(s->trail.stops.items);
+    px_scene_stop_following(s);
     s->trail = px_follow(&session->replay, pixel);
 
     px_size pes = px_pes_of(session);
@@ -134,4 +149,18 @@ void px_scene_follow(px_scene *s, px_point pixel) {
         s->selected = s->trail.stops.items[0].pe;
     s->has_selection = true;
     s->chosen_node = 0;
+}
+
+void px_scene_follow_overwriter(px_scene *s) {
+    px_loss loss;
+    px_replay *r = &s->player.session->replay;
+    if (!s->trail.is_lost || !px_find_loss(r, s->trail.pixel, &loss, &(px_error){0}))
+        return;
+
+    px_trail victim = s->trail;
+    s->trail = (px_trail){0};
+    px_scene_follow(s, loss.overwriter);
+    s->victim = victim;
+    s->selected = loss.pe;
+    px_player_go(&s->player, loss.step + 1);
 }

@@ -10,7 +10,7 @@
 #ifndef PX_VIEWER_DRAW_SCENE_H
 #define PX_VIEWER_DRAW_SCENE_H
 
-#include "viewer/debugger/lessons.h"
+#include "viewer/debugger/exercise.h"
 #include "viewer/debugger/player.h"
 #include "viewer/draw/paint.h"
 #include "viewer/graph/graph.h"
@@ -21,6 +21,11 @@ typedef enum {
     PX_ACT_STEP,
     PX_ACT_BACK,
     PX_ACT_NEXT_MOVE,
+    PX_ACT_NEXT_REGION, /* these four go back if their argument is negative */
+    PX_ACT_NEXT_LINE,
+    PX_ACT_NEXT_TURN,
+    PX_ACT_NEXT_STOP,  /* of the lesson; without one, the next region */
+    PX_ACT_OVERWRITER, /* follows the pixel that overwrote the followed one */
     PX_ACT_RESTART,
     PX_ACT_END,
     PX_ACT_SPEED,      /* faster by the argument */
@@ -30,8 +35,8 @@ typedef enum {
     PX_ACT_LAYER,      /* of that number; a negative one counts from the end */
     PX_ACT_OVERLAY,    /* opens that one, or closes it */
     PX_ACT_BREAKPOINT, /* on that line; 0 for the current one */
-    PX_ACT_LESSON,
-    PX_ACT_GRAPH, /* or the listing again */
+    PX_ACT_LESSON,     /* the built-in one of that number, from 0 */
+    PX_ACT_GRAPH,      /* or the listing again */
     PX_ACT_NODE,
     PX_ACT_DISMISS,
     /* These depend on where the pointer is. */
@@ -57,9 +62,9 @@ enum { PX_MOST_HOTSPOTS = 512 };
 
 typedef struct {
     px_subject subject;
-    px_player player; /* has no session until a program or a lesson is open */
-    const px_lesson *lesson;
-    const px_image *own_picture; /* for the lessons; may be NULL */
+    px_player player;  /* has no session until a program or a lesson is open */
+    px_lesson *lesson; /* may be NULL */
+    px_lesson_sources sources;
     px_image *lesson_picture;
     px_error open_error; /* from opening it again, if that failed */
 
@@ -67,8 +72,9 @@ typedef struct {
     double zoom, centre[2]; /* 1 fits the mesh; the PE in the middle */
     bool has_selection;
     px_point selected;
-    px_trail trail; /* has no stops unless a pixel is followed */
-    px_graph graph; /* has no program if it is too large */
+    px_trail trail;  /* has no stops unless a pixel is followed */
+    px_trail victim; /* of the pixel that this one overwrote, if the user came from there */
+    px_graph graph;  /* has no program if it is too large */
     bool shows_graph;
     size_t chosen_node; /* counting from 1 */
     px_overlay overlay;
@@ -89,12 +95,18 @@ typedef struct {
 /* scene.c. A scene starts as zeros. If opening fails, what it had stays. */
 
 bool px_scene_open(px_scene *s, const px_subject *subject, px_error *error);
+/* Takes the lesson over, even if it fails. NULL is a failure that has been reported already. */
+bool px_scene_take_lesson(px_scene *s, px_lesson *lesson, px_error *error);
+/* A built-in one, counting from 0. */
 bool px_scene_open_lesson(px_scene *s, int number, px_error *error);
 /* Keeps the place, the view and the breakpoints; or else shows the error. */
 void px_scene_reload(px_scene *s);
 void px_scene_close(px_scene *s);
 /* Traces the pixel's trail, and selects the PE that it starts in. */
 void px_scene_follow(px_scene *s, px_point pixel);
+/* If the followed pixel is lost: follows the one that overwrote it, and goes to that moment. */
+void px_scene_follow_overwriter(px_scene *s);
+void px_scene_stop_following(px_scene *s);
 void px_centre_on_selection(px_scene *s);
 
 /* layout.c */
