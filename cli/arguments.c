@@ -32,8 +32,9 @@ static bool is_flag(const px_command *command, const px_job *job, const char *na
     return parameter && parameter->kind == PX_PARAMETER_FLAG;
 }
 
-static bool reject_unknown(const px_command *command, const px_job *job, const char *name,
+static bool reject_unknown(const px_command *command, const px_command_line *line, const char *name,
                            px_error *error) {
+    const px_job *job = line->job;
     px_suggestion suggestion = {.typed = name};
     for (const px_parameter *own = command->options; own && own->name; own++)
         px_suggest(&suggestion, own->name);
@@ -43,7 +44,8 @@ static bool reject_unknown(const px_command *command, const px_job *job, const c
     if (job && !suggestion.hint[0])
         return px_misuse(
             error, "`%s %s` has no option --%s; see `pixmesh %s --help` and `pixmesh list %s`",
-            command->name, job->outline->name, name, command->name, job->outline->source.name);
+            line->synopsis->name, job->outline->name, name, line->synopsis->name,
+            job->outline->source.name);
     return px_misuse(error, "unknown option --%s%s", name, suggestion.hint);
 }
 
@@ -53,7 +55,7 @@ static bool apply_option(const px_command *command, px_command_line *line, optio
     bool for_job = line->job && (px_job_parameter(line->job, given.name) ||
                                  px_find_array(line->job->outline, given.name) >= 0);
     if (!own && !for_job)
-        return reject_unknown(command, line->job, given.name, error);
+        return reject_unknown(command, line, given.name, error);
     if (!given.value)
         return px_misuse(error, "--%s needs a value", given.name);
     if (!own)
@@ -75,7 +77,7 @@ static bool take_word(const px_command *command, px_command_line *line, const ch
     }
 
     if (!command->takes_inputs)
-        return px_misuse(error, "unexpected '%s'; usage: pixmesh %s", word, command->usage);
+        return px_misuse(error, "unexpected '%s'; usage: pixmesh %s", word, line->synopsis->usage);
     PX_ADD(&line->arena, line->inputs, word);
     return true;
 }
@@ -117,7 +119,7 @@ bool px_parse_command_line(const px_command *command, char **words, px_command_l
         return true;
 
     if (!line->job && command->needs_program)
-        return px_misuse(error, "which program? Usage: pixmesh %s", command->usage);
+        return px_misuse(error, "which program? Usage: pixmesh %s", line->synopsis->usage);
     PX_EACH(given, options)
         if (!apply_option(command, line, *given, error))
             return false;

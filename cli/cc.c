@@ -208,7 +208,7 @@ static bool carry_out(void *context) {
 
 static bool cc(px_command_line *line, px_error *error) {
     if (line->inputs.count == 0)
-        return px_misuse(error, "which files? Usage: pixmesh %s", px_command_cc.usage);
+        return px_misuse(error, "which files? Usage: pixmesh %s", line->synopsis->usage);
 
     build b = {line->inputs, error};
     bool ok = px_choose_translation(line, options, &b.request, error) &&
@@ -219,9 +219,6 @@ static bool cc(px_command_line *line, px_error *error) {
 }
 
 const px_command px_command_cc = {
-    "cc",
-    "cc [--target NAME] [--auto] CC-ARGUMENTS...",
-    "translate, compile and link C; other arguments go to the compiler",
     "  pixmesh cc -O2 examples/loops/heat.c -o heat && ./heat\n"
     "  PIXMESH_MESH=16x16 PIXMESH_REPORT=report.json ./heat\n",
     options,

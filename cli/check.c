@@ -139,9 +139,6 @@ static bool check(px_command_line *line, px_error *error) {
 }
 
 const px_command px_command_check = {
-    "check",
-    "check FILE",
-    "diagnose a program without running it; for C, give each loop's verdict and reason",
     "  pixmesh check examples/loops/heat.c\n"
     "  pixmesh check mine.c --auto --json -\n",
     options,

@@ -106,9 +106,6 @@ static bool claims(px_command_line *line, px_error *error) {
 }
 
 const px_command px_command_claims = {
-    "claims",
-    "claims -o DIR",
-    "test the O(M+N) resampling claim, and write a report",
     "  pixmesh claims -o study\n"
     "  pixmesh claims --machine mpp --largest 128 -o mpp-study\n",
     options,

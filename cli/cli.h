@@ -7,9 +7,13 @@
 #include "runtime/job/effects.h"
 
 enum { PX_MOST_COMMAND_OPTIONS = 20 };
+enum { PX_EXIT_DONE, PX_EXIT_BAD_INPUT, PX_EXIT_BAD_USAGE };
+
+typedef struct px_synopsis px_synopsis;
 
 /* The words that follow a command's name, once they are parsed. */
 typedef struct {
+    const px_synopsis *synopsis;
     px_arena arena; /* the whole command runs within it */
     px_job *job;    /* PROGRAM, with its settings; NULL if none was given */
     const char *program;
@@ -20,7 +24,6 @@ typedef struct {
 } px_command_line;
 
 typedef struct {
-    const char *name, *usage, *summary;
     const char *examples;
     const px_parameter *options; /* one named "output" is also -o */
     bool takes_no_program;       /* so its first word is not opened as a PROGRAM */
@@ -33,8 +36,26 @@ typedef struct {
 extern const px_command px_command_run, px_command_list, px_command_show, px_command_sweep,
     px_command_claims, px_command_check, px_command_translate, px_command_cc, px_command_debug,
     px_command_view, px_command_graph;
-/* All of those, and then NULL. */
-extern const px_command *const px_commands[];
+
+/* What is known of a command before it is loaded. */
+struct px_synopsis {
+    const char *name, *usage, *summary;
+    const px_command *command; /* NULL if it is in a module */
+};
+
+/* commands.c. The last has no name. */
+extern const px_synopsis px_commands[];
+
+/* invoke.c: parses the words after the command's name, carries it out, and gives an exit status. */
+int px_invoke(const px_synopsis *synopsis, const px_command *command, char **words,
+              bool wants_help);
+/* Prints the error, unless the program has succeeded and all its output has been written. */
+int px_exit_status(bool has_succeeded, px_error *error);
+
+/* The table of a command's module. */
+typedef struct {
+    int (*invoke)(const px_synopsis *synopsis, char **words, bool wants_help);
+} px_command_module;
 
 bool px_parse_command_line(const px_command *command, char **words, px_command_line *line,
                            px_error *error);
@@ -57,8 +78,7 @@ px_argument px_option_value(const px_command_line *line, const px_parameter *opt
 px_job *px_open_program(const char *program, px_error *error);
 
 /* help.c */
-void px_print_overview(FILE *stream);
-void px_print_help(const px_command *command);
+void px_print_help(const px_synopsis *synopsis, const px_command *command);
 void px_describe_program(const px_job *job);
 
 /* summary.c */

@@ -82,9 +82,6 @@ static bool debug(px_command_line *line, px_error *error) {
 }
 
 const px_command px_command_debug = {
-    "debug",
-    "debug PROGRAM INPUT...",
-    "step forwards and back in the terminal; commands come from standard input",
     "  pixmesh debug examples/blur.pxs photo.png --fit 8\n"
     "  printf 'step 2\\nprint r1 0 0 4 4\\n' | pixmesh debug sobel photo.png\n",
     options,

@@ -80,9 +80,6 @@ static bool graph(px_command_line *line, px_error *error) {
 }
 
 const px_command px_command_graph = {
-    "graph",
-    "graph PROGRAM [INPUT...] [-o FILE]",
-    "draw it as operators and planes, with each one's cycles and moves",
     "  pixmesh graph examples/edges.pipe -o edges.svg\n"
     "  pixmesh graph harris photo.png -o harris.png\n",
     options,

@@ -7,20 +7,6 @@ static void pad_to_summary(int used) {
     printf("%*s", PX_MAX(SUMMARY_COLUMN - used, 2), "");
 }
 
-void px_print_overview(FILE *stream) {
-    fprintf(stream, "pixmesh: a cycle-level simulator for a SIMD mesh of processing elements\n\n"
-                    "Usage:\n");
-    for (const px_command *const *command = px_commands; *command; command++)
-        fprintf(stream, "  pixmesh %s\n      %s\n", (*command)->usage, (*command)->summary);
-    fprintf(stream,
-            "\nPROGRAM is a kernel's name, a .pxs assembly file, a .pipe pipeline, or a .c image "
-            "function.\n"
-            "\nExamples:\n%s"
-            "\n`pixmesh COMMAND --help` gives a command's options, and `pixmesh --version` the "
-            "version.\nExit status: 0 done, 1 bad input or a fault, 2 bad usage.\n",
-            px_command_run.examples);
-}
-
 static void print_parameter(const px_parameter *p) {
     const char *name = px_same_name(p->name, "output") ? "o" : p->name;
     const char *placeholder = p->placeholder ? p->placeholder : "";
@@ -36,8 +22,8 @@ static void print_parameter(const px_parameter *p) {
     printf("\n");
 }
 
-void px_print_help(const px_command *command) {
-    printf("Usage: pixmesh %s\n  %s\n\nOptions:\n", command->usage, command->summary);
+void px_print_help(const px_synopsis *synopsis, const px_command *command) {
+    printf("Usage: pixmesh %s\n  %s\n\nOptions:\n", synopsis->usage, synopsis->summary);
     for (const px_parameter *p = command->options; p && p->name; p++)
         print_parameter(p);
     for (const px_parameter *p = px_job_options; command->simulates && p->name; p++)

@@ -58,9 +58,6 @@ static bool list(px_command_line *line, px_error *error) {
 }
 
 const px_command px_command_list = {
-    "list",
-    "list [PROGRAM|MACHINE]",
-    "name the kernels and machines, or one program's parameters",
     "  pixmesh list\n"
     "  pixmesh list warp\n"
     "  pixmesh list bit-serial > mine.json\n",

@@ -204,9 +204,6 @@ static bool run(px_command_line *line, px_error *error) {
 }
 
 const px_command px_command_run = {
-    "run",
-    "run PROGRAM INPUT... -o FILE",
-    "run on the mesh, and print where the cycles went",
     "  pixmesh run warp photo.png --rotate 35 -o turned.png\n"
     "  pixmesh run sobel photo.png -o edges.png -o gx=gx.npy --json report.json\n"
     "  pixmesh run harris photo.png -o marked.png -o corners=corners.csv\n"

@@ -39,9 +39,6 @@ static bool show(px_command_line *line, px_error *error) {
 }
 
 const px_command px_command_show = {
-    "show",
-    "show PROGRAM [INPUT]",
-    "print its commented assembly, which runs again as a .pxs file",
     "  pixmesh show sobel\n"
     "  pixmesh show warp --rotate 35 -o turn.pxs\n",
     options,

@@ -217,9 +217,6 @@ static bool sweep(px_command_line *line, px_error *error) {
 }
 
 const px_command px_command_sweep = {
-    "sweep",
-    "sweep PROGRAM [INPUT] --vary NAME=A,B,C ... -o TABLE.csv",
-    "run every combination, fit the growth, and plot it",
     "  pixmesh sweep warp --rotate 35 --vary mesh=16,32,64,128 --vary method=gather,sort,memory "
     "\\\n"
     "      -o growth.csv --plot growth.svg\n"

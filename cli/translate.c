@@ -74,7 +74,7 @@ static bool translate(px_command_line *line, px_error *error) {
     if (as_ir && as_assembly)
         return px_misuse(error, "give --ir or --assembly, not both");
     if (!line->job && line->inputs.count == 0)
-        return px_misuse(error, "which file? Usage: pixmesh %s", px_command_translate.usage);
+        return px_misuse(error, "which file? Usage: pixmesh %s", line->synopsis->usage);
 
     const char *target = px_option_value(line, options, PX_TARGET).text;
     if (px_same_name(target, "verilog"))
@@ -101,9 +101,6 @@ static bool translate(px_command_line *line, px_error *error) {
 }
 
 const px_command px_command_translate = {
-    "translate",
-    "translate FILE -o OUT",
-    "write C: a file's loops for a target, or any program for libpixmesh, HLS or Verilog",
     "  pixmesh translate examples/loops/heat.c -o heat_on_mesh.c\n"
     "  pixmesh translate mine.c --auto --assembly\n"
     "  pixmesh translate examples/edges.pipe --target hls --frame 640x480 -o edges.c\n"

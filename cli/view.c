@@ -240,9 +240,6 @@ static bool view(px_command_line *line, px_error *error) {
 }
 
 const px_command px_command_view = {
-    "view",
-    "view [PROGRAM INPUT...]",
-    "watch the data move, in a window or a file; alone, it offers seven lessons",
     "  pixmesh view\n"
     "  pixmesh view warp photo.png --fit 48 --rotate 35 --method paper --interp nearest\n"
     "  pixmesh view sobel photo.png --fit 8 --at 5 --export figure.pdf\n"

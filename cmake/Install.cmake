@@ -16,9 +16,9 @@ set_target_properties(libpixmesh PROPERTIES OUTPUT_NAME pixmesh EXPORT_NAME pixm
 configure_file(runtime/pixmesh.h include/pixmesh.h COPYONLY)
 configure_file(runtime/pixmesh_nest.h include/pixmesh_nest.h COPYONLY)
 configure_file(runtime/pixmesh_cuda.cuh include/pixmesh_cuda.cuh COPYONLY)
-file(RELATIVE_PATH bin_to_headers ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-target_compile_definitions(pixmesh PRIVATE
-  PX_BIN_TO_HEADERS="${bin_to_headers}"
+file(RELATIVE_PATH libraries_to_headers ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+target_compile_definitions(px_cli PRIVATE
+  PX_LIBRARIES_TO_HEADERS="${libraries_to_headers}"
   PX_LIBRARY_NEEDS=$<IF:$<BOOL:${PIXMESH_SANITIZE}>,"-fsanitize=address$<COMMA>undefined",NULL>)
 add_dependencies(pixmesh libpixmesh)
 

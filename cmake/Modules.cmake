@@ -30,3 +30,9 @@ pixmesh_codec(webp "libwebpdemux;libexif" webp.c exif.c)
 pixmesh_codec(tiff "libtiff-4>=4.5" tiff.c tiff_memory.c)
 pixmesh_codec(npz minizip npz.c)
 pixmesh_module(gif SOURCES io/codecs/gif.c io/codecs/gif_record.c USES px_film)
+
+# The commands that draw.
+foreach(command sweep claims view graph)
+  pixmesh_module(${command} SOURCES cli/module.c USES px_cli)
+  target_compile_definitions(px_module_${command} PRIVATE PX_COMMAND=px_command_${command})
+endforeach()

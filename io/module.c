@@ -20,12 +20,12 @@ static const char *find_home(char path[PATH_MAX]) {
     return realpath("/proc/self/exe", path) ? dirname(path) : ".";
 }
 
-bool px_find_own_folder(const char *installed, const char *built, const char *file,
-                        char folder[PATH_MAX]) {
+bool px_find_library_folder(const char *file, char folder[PATH_MAX]) {
+    /* From the installed program, from one in the build tree, from libpixmesh and from a module. */
+    static const char *const ways[] = {PX_BIN_TO_LIBRARIES, "../lib", ".", ".."};
     char own_path[PATH_MAX];
     const char *home = find_home(own_path);
 
-    const char *ways[] = {installed, built, "."};
     for (size_t i = 0; i < PX_COUNT(ways); i++) {
         char path[LONGEST_PATH];
         bool fits = snprintf(folder, PATH_MAX, "%s/%s", home, ways[i]) < PATH_MAX;
@@ -39,7 +39,7 @@ bool px_find_own_folder(const char *installed, const char *built, const char *fi
 const void *px_load_module(const char *name, const char *purpose, px_error *error) {
     char file[NAME_MAX], folder[PATH_MAX];
     snprintf(file, sizeof file, "pixmesh/lib%s.so.0", name);
-    if (!px_find_own_folder(PX_BIN_TO_LIBRARIES, "../lib", file, folder)) {
+    if (!px_find_library_folder(file, folder)) {
         px_raise(error, PX_ERROR_INPUT,
                  "this pixmesh cannot %s: it was built or installed without the file %s", purpose,
                  file);

@@ -10,9 +10,8 @@
 /* Gives a module's table. The error says that this pixmesh cannot `purpose`. */
 const void *px_load_module(const char *name, const char *purpose, px_error *error);
 
-/* Finds the folder that holds `file`: that of this program or library, or one of two paths from
- * it. They are relative because an installation may have been moved. */
-bool px_find_own_folder(const char *installed, const char *built, const char *file,
-                        char folder[PATH_MAX]);
+/* Finds the folder of pixmesh's libraries, if it holds `file`. The search starts from the file that
+ * this code is in, because an installation may have been moved. */
+bool px_find_library_folder(const char *file, char folder[PATH_MAX]);
 
 #endif

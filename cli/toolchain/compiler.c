@@ -26,17 +26,22 @@ static const char *from_environment(const char *variable, const char *usual) {
     return name && *name ? name : usual;
 }
 
-static const char *find_folder(px_arena *arena, const char *installed, const char *built,
-                               const char *file) {
-    char folder[PATH_MAX];
-    return px_find_own_folder(installed, built, file, folder) ? px_sprint(arena, "%s", folder)
-                                                              : NULL;
+static const char *find_headers(px_arena *arena, const char *libraries) {
+    static const char *const ways[] = {PX_LIBRARIES_TO_HEADERS,
+                                       "../include" /* in the build tree */};
+    for (size_t i = 0; i < PX_COUNT(ways); i++)
+        if (access(px_sprint(arena, "%s/%s/pixmesh_nest.h", libraries, ways[i]), R_OK) == 0)
+            return px_sprint(arena, "%s/%s", libraries, ways[i]);
+    return NULL;
 }
 
 bool px_toolchain_open(px_toolchain *tools, px_error *error) {
-    tools->headers = find_folder(&tools->arena, PX_BIN_TO_HEADERS, "../include", "pixmesh_nest.h");
-    tools->libraries = find_folder(&tools->arena, PX_BIN_TO_LIBRARIES, "../lib", "libpixmesh.so");
-    return (tools->headers && tools->libraries) ||
+    char folder[PATH_MAX];
+    if (px_find_library_folder("libpixmesh.so", folder)) {
+        tools->libraries = px_sprint(&tools->arena, "%s", folder);
+        tools->headers = find_headers(&tools->arena, folder);
+    }
+    return tools->headers ||
            px_fail(error, "libpixmesh.so and pixmesh_nest.h are not where this pixmesh was built "
                           "or installed");
 }
