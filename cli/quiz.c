@@ -27,7 +27,7 @@ bool px_print_solutions(const px_lesson *lesson, const px_lesson_sources *source
 /* At a keyboard the student tries until the answer is right or empty. A file has one line for each
  * exercise. */
 static bool ask(const px_lesson *lesson, size_t number, const px_lesson_sources *sources,
-                px_marking *verdict, px_error *error) {
+                px_feedback *verdict, px_error *error) {
     bool is_typed = isatty(STDIN_FILENO);
     print_question(lesson, number);
     do {
@@ -60,7 +60,7 @@ bool px_give_quiz(const px_lesson *lesson, const px_lesson_sources *sources, px_
     size_t right = 0;
     printf("%s\n", lesson->title);
     for (size_t i = 0; i < count; i++) {
-        px_marking verdict = {0};
+        px_feedback verdict = {0};
         if (!ask(lesson, i, sources, &verdict, error))
             return false;
         right += verdict.is_right;

@@ -436,14 +436,14 @@ static void add_sentence(px_passage *passage, const char *sentence) {
 }
 
 bool px_mark_answer(const px_lesson *lesson, size_t exercise, const px_lesson_sources *sources,
-                    px_answer answer, px_marking *verdict, px_error *error) {
+                    px_answer answer, px_feedback *verdict, px_error *error) {
     px_passage typed = px_tidy(answer.text);
     answer.text = typed.text;
 
     trial t = {lesson, &lesson->exercises.items[exercise], sources, .error = error};
     bool ok = run_trial(&t);
     px_passage remark = {""};
-    *verdict = (px_marking){ok && mark(&t, answer, &remark)};
+    *verdict = (px_feedback){ok && mark(&t, answer, &remark)};
 
     add_sentence(&verdict->reply, verdict->is_right ? "Right." : "");
     add_sentence(&verdict->reply, remark.text);

@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     bool is_right;
     px_passage reply; /* to the student; a right answer gets the explanation too */
-} px_marking;
+} px_feedback;
 
 px_answer_kind px_kind_of_answer(const px_exercise *exercise);
 /* What to type, such as "a number". */
@@ -30,7 +30,7 @@ const char *px_describe_answer(const px_exercise *exercise);
 /* Both fail only if the exercise itself is at fault. An answer that makes no sense is just wrong.
  */
 bool px_mark_answer(const px_lesson *lesson, size_t exercise, const px_lesson_sources *sources,
-                    px_answer answer, px_marking *verdict, px_error *error);
+                    px_answer answer, px_feedback *verdict, px_error *error);
 /* A right answer, and then the explanation. */
 bool px_solve_exercise(const px_lesson *lesson, size_t exercise, const px_lesson_sources *sources,
                        px_passage *solution, px_error *error);

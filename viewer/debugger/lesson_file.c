@@ -36,7 +36,7 @@ typedef struct {
 
     /* The entry in hand. */
     const char *key;
-    px_excerpt value;
+    px_lesson_text value;
     const line *block, *block_end;
 } parser;
 
@@ -60,24 +60,24 @@ static const char *trimmed(const parser *p, const char *text, size_t length) {
     return px_sprint(p->arena, "%.*s", (int)kept, text);
 }
 
-/* What follows the first `skipped` bytes of a excerpt. */
-static px_excerpt rest_of(px_excerpt excerpt, size_t skipped) {
-    const char *rest = after_blanks(excerpt.text + skipped);
-    excerpt.position.column += (int)(rest - excerpt.text);
-    return (px_excerpt){excerpt.position, rest};
+/* What follows the first `skipped` bytes of a phrase. */
+static px_lesson_text rest_of(px_lesson_text phrase, size_t skipped) {
+    const char *rest = after_blanks(phrase.text + skipped);
+    phrase.position.column += (int)(rest - phrase.text);
+    return (px_lesson_text){phrase.position, rest};
 }
 
-/* Takes it off the excerpt. An equals sign after it goes too. */
-static const char *take_word(const parser *p, px_excerpt *excerpt) {
+/* Takes it off the phrase. An equals sign after it goes too. */
+static const char *take_word(const parser *p, px_lesson_text *phrase) {
     size_t length = 0;
-    while (excerpt->text[length] && excerpt->text[length] != '=' &&
-           !px_blank_length(excerpt->text + length))
+    while (phrase->text[length] && phrase->text[length] != '=' &&
+           !px_blank_length(phrase->text + length))
         length++;
 
-    const char *word = trimmed(p, excerpt->text, length);
-    *excerpt = rest_of(*excerpt, length);
-    if (*excerpt->text == '=')
-        *excerpt = rest_of(*excerpt, 1);
+    const char *word = trimmed(p, phrase->text, length);
+    *phrase = rest_of(*phrase, length);
+    if (*phrase->text == '=')
+        *phrase = rest_of(*phrase, 1);
     return word;
 }
 
@@ -113,11 +113,12 @@ static bool has_block(const parser *p) {
 }
 
 /* Joins the block to `start`, as one paragraph. */
-static bool read_passage(const parser *p, px_excerpt start, size_t longest, px_excerpt *passage) {
+static bool read_passage(const parser *p, px_lesson_text start, size_t longest,
+                         px_lesson_text *passage) {
     *passage = start;
     for (const line *l = p->block; l < p->block_end && strlen(passage->text) <= longest; l++) {
         if (!*passage->text)
-            *passage = (px_excerpt){l->position, l->text};
+            *passage = (px_lesson_text){l->position, l->text};
         else if (*l->text)
             passage->text = px_sprint(p->arena, "%s %s", passage->text, l->text);
     }
@@ -129,19 +130,19 @@ static bool read_passage(const parser *p, px_excerpt start, size_t longest, px_e
     return true;
 }
 
-static bool read_number(const parser *p, px_excerpt excerpt, px_parameter_kind kind, double least,
-                        double most, double *number) {
+static bool read_number(const parser *p, px_lesson_text phrase, px_parameter_kind kind,
+                        double least, double most, double *number) {
     px_parameter wanted = {"", kind, .least = least, .most = most};
     px_argument argument;
-    if (!px_parse_argument(&wanted, excerpt.text, &argument, p->error) || argument.real > most)
-        return refuse(p, excerpt.position, "expected a %snumber from %.0f to %.0f, not '%s'",
-                      kind == PX_PARAMETER_INTEGER ? "whole " : "", least, most, excerpt.text);
+    if (!px_parse_argument(&wanted, phrase.text, &argument, p->error) || argument.real > most)
+        return refuse(p, phrase.position, "expected a %snumber from %.0f to %.0f, not '%s'",
+                      kind == PX_PARAMETER_INTEGER ? "whole " : "", least, most, phrase.text);
     *number = argument.real;
     return true;
 }
 
 /* A file is looked for beside the lesson. Any other value stays as it is. */
-static px_excerpt resolved(const parser *p, px_excerpt value) {
+static px_lesson_text resolved(const parser *p, px_lesson_text value) {
     const char *name = p->lesson->source.name;
     const char *slash = strrchr(name, '/');
     if (slash && *value.text != '/' && px_names_table_file(value.text))
@@ -164,9 +165,9 @@ static px_setup *setup_of(const parser *p) {
 /* The head */
 
 static bool read_heading(const parser *p, const char **heading) {
-    px_excerpt excerpt;
-    bool ok = read_passage(p, p->value, PX_LONGEST_TITLE, &excerpt);
-    *heading = excerpt.text;
+    px_lesson_text phrase;
+    bool ok = read_passage(p, p->value, PX_LONGEST_TITLE, &phrase);
+    *heading = phrase.text;
     return ok;
 }
 
@@ -215,16 +216,16 @@ static bool read_program(parser *p) {
     px_program *program = px_assemble(source, strlen(source.text), (px_settings){0}, p->error);
     bool ok = program != NULL;
     px_program_free(program);
-    setup->program = (px_excerpt){p->value.position, "program"};
+    setup->program = (px_lesson_text){p->value.position, "program"};
     setup->assembly = assembly_of(p, false);
     return ok;
 }
 
 static bool read_grid_row(const parser *p, const line *l, px_setup *setup) {
     int width = 0;
-    for (px_excerpt rest = {l->position, l->text}; *rest.text; width++) {
+    for (px_lesson_text rest = {l->position, l->text}; *rest.text; width++) {
         size_t length = strcspn(rest.text, " \t,");
-        px_excerpt word = {rest.position, trimmed(p, rest.text, length)};
+        px_lesson_text word = {rest.position, trimmed(p, rest.text, length)};
         double value;
         if (!read_number(p, word, PX_PARAMETER_INTEGER, 0, UINT8_MAX, &value))
             return false;
@@ -282,7 +283,7 @@ static void push_setting(const parser *p, px_setup *setup, px_setting setting, p
     PX_ADD(p->arena, setup->setting_positions, at);
 }
 
-static bool add_setting(const parser *p, const char *name, px_excerpt value) {
+static bool add_setting(const parser *p, const char *name, px_lesson_text value) {
     px_setup *setup = setup_of(p);
     if (setup->settings.count == PX_MOST_LESSON_SETTINGS)
         return refuse(p, p->value.position, "there can be at most %d settings",
@@ -297,7 +298,7 @@ static bool read_machine(parser *p) {
 
 /* rotate 35, rotate = 35 or --rotate 35. A flag needs no value. */
 static bool read_set(parser *p) {
-    px_excerpt value = rest_of(p->value, strspn(p->value.text, "-"));
+    px_lesson_text value = rest_of(p->value, strspn(p->value.text, "-"));
     const char *name = take_word(p, &value);
     if (!*value.text)
         value.text = "true";
@@ -309,7 +310,7 @@ static bool read_set(parser *p) {
 static bool read_moment(const parser *p, px_moment *moment) {
     static const char *const kinds[] = {"start", "region", "after", "line",
                                         "move",  "cycle",  "end",   NULL};
-    px_excerpt rest = p->value;
+    px_lesson_text rest = p->value;
     int kind = px_find_name(kinds, take_word(p, &rest));
     bool stands_alone = kind == PX_AT_START || kind == PX_AT_END;
     if (kind < 0 || stands_alone != (*rest.text == '\0'))
@@ -338,7 +339,7 @@ static bool read_stop(parser *p) {
 
     px_lesson_stop *stop = last_stop(p);
     return read_moment(p, &stop->moment) &&
-           read_passage(p, (px_excerpt){.text = ""}, PX_LONGEST_PASSAGE, &stop->caption);
+           read_passage(p, (px_lesson_text){.text = ""}, PX_LONGEST_PASSAGE, &stop->caption);
 }
 
 static bool read_show(parser *p) {
@@ -520,7 +521,7 @@ static bool read_entry(parser *p, const line *head) {
     p->seen |= bit;
 
     p->key = k->name;
-    p->value = rest_of((px_excerpt){head->position, head->text}, strcspn(head->text, ":") + 1);
+    p->value = rest_of((px_lesson_text){head->position, head->text}, strcspn(head->text, ":") + 1);
     find_block(p, head, k);
     if (strlen(p->value.text) > LONGEST_VALUE)
         return refuse(p, p->value.position, "a value has at most %d bytes", LONGEST_VALUE);
@@ -531,7 +532,7 @@ static bool read_entry(parser *p, const line *head) {
 }
 
 static bool read_version(const parser *p, const line *first) {
-    px_excerpt rest = {first->position, first->text};
+    px_lesson_text rest = {first->position, first->text};
     const char *word = take_word(p, &rest);
     double version;
     if (!px_same_name(word, "lesson") && !px_same_name(word, "lesson:"))

@@ -26,17 +26,17 @@ enum {
 };
 
 /* Some words of the file, and where they stand. `text` is NULL if the file leaves them out. */
-typedef px_remark px_excerpt;
+typedef px_remark px_lesson_text;
 
 /* What to run. An exercise's has the lesson's in whatever it does not say itself. */
 typedef struct {
-    px_excerpt program;   /* a kernel or a path; or a name for the assembly */
-    const char *assembly; /* may be NULL */
-    px_excerpt output;
+    px_lesson_text program; /* a kernel or a path; or a name for the assembly */
+    const char *assembly;   /* may be NULL */
+    px_lesson_text output;
     PX_VECTOR(px_setting) settings;
     PX_VECTOR(px_position) setting_positions;
 
-    px_excerpt picture;      /* one of px_picture_names, or a path; absent for `grid` */
+    px_lesson_text picture;  /* one of px_picture_names, or a path; absent for `grid` */
     PX_VECTOR(uint8_t) grid; /* a picture that is written out as numbers */
     int grid_width;
     bool insists_on_picture; /* so the user's own does not replace it */
@@ -63,8 +63,8 @@ typedef struct {
 
 typedef struct {
     px_moment moment;
-    px_excerpt caption;
-    px_excerpt show; /* a layer, to stand for `picture` until the next stop */
+    px_lesson_text caption;
+    px_lesson_text show; /* a layer, to stand for `picture` until the next stop */
 
     /* px_open_lesson sets these. */
     uint64_t step; /* PX_FOREVER if the run never comes to it */
@@ -72,11 +72,11 @@ typedef struct {
 } px_lesson_stop;
 
 typedef struct {
-    px_excerpt text, measure;
+    px_lesson_text text, measure;
 } px_choice;
 
 typedef struct {
-    px_excerpt question, answer, explanation;
+    px_lesson_text question, answer, explanation;
     px_setup setup;
     px_moment moment; /* at which the answer is measured */
     double tolerance;
