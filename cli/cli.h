@@ -35,7 +35,7 @@ typedef struct {
 
 extern const px_command px_command_run, px_command_list, px_command_show, px_command_sweep,
     px_command_claims, px_command_check, px_command_translate, px_command_cc, px_command_debug,
-    px_command_view, px_command_graph;
+    px_command_view, px_command_graph, px_command_web;
 
 /* What is known of a command before it is loaded. */
 struct px_synopsis {

@@ -2,6 +2,7 @@
  */
 #include "cli/inspect.h"
 #include "cli/video.h"
+#include "viewer/web/contents.h"
 #include "viewer/window/window.h"
 
 enum {
@@ -24,7 +25,7 @@ static const px_parameter options[] = {
     PX_CHOICE_OF_SUBJECT,
     [EXPORT] = {"export", PX_PARAMETER_TEXT, "FILE",
                 .summary =
-                    "open no window, but draw a .png, .svg or .pdf, or film the run as a .gif"},
+                    "open no window, but draw a .png, .svg or .pdf, film a .gif, or write an .html page"},
     [AT] = {"at", PX_PARAMETER_INTEGER, "CYCLE",
             .summary = "the moment to show; an export's is the end if absent", .most = 1e18},
     [FRAMES] = {"frames", PX_PARAMETER_TEXT, "N|A:B",
@@ -107,7 +108,8 @@ static bool set_view(px_scene *scene, const px_command_line *line, px_error *err
                 PX_GROUPED(session->replay.total.total));
     if (at.given)
         px_seek_cycle(&session->replay, (uint64_t)at.real);
-    bool shows_end = px_option(line, EXPORT) && !at.given;
+    const char *path = px_option(line, EXPORT);
+    bool shows_end = path && !px_is_page_path(path) && !at.given;
     uint64_t now = px_now(&session->replay)->steps;
     px_player_go(&scene->player, shows_end ? last_step_to_show(&scene->trail) : now);
     return true;
@@ -169,6 +171,11 @@ static bool exports_film(const px_command_line *line) {
     return path && px_is_film_path(path);
 }
 
+static bool exports_page(const px_command_line *line) {
+    const char *path = px_option(line, EXPORT);
+    return path && px_is_page_path(path);
+}
+
 static void note_idle_options(const px_scene *scene, const px_command_line *line) {
     static const int of_a_program[] = {PX_FIT, PX_ONLY, VIDEO};
     static const int of_a_run[] = {AT, SHOW, FOLLOW, ZOOM};
@@ -183,6 +190,8 @@ static void note_idle_options(const px_scene *scene, const px_command_line *line
 
     if (!exports_film(line) && frames_option(line, false))
         px_note_no_effect("frames", NULL, "only an --export to a .gif has frames");
+    if (exports_page(line))
+        px_note_idle_option(line, options, WINDOW, "a page fits the browser's window");
     if (px_option(line, EXPORT) && !has_lesson) /* in a window, one can still be opened */
         px_note_idle_option(line, options, PICTURE, "no --lesson is drawn");
 }
@@ -221,7 +230,7 @@ static bool show(px_scene *scene, px_command_line *line, px_error *error) {
     FILE *stream = NULL;
     if (!path && !px_find_display(error))
         return false;
-    if (path && px_check_export_path(path, error))
+    if (path && (exports_page(line) ? px_check_for_page(error) : px_check_export_path(path, error)))
         stream = px_begin_output(path, error);
     if ((path && !stream) || !open_scene(scene, line, error))
         return false;
@@ -237,6 +246,10 @@ static bool show(px_scene *scene, px_command_line *line, px_error *error) {
     if (session && session->replay.fault.kind)
         fprintf(stderr, "pixmesh: note: the run is drawn as far as this fault:\n%s\n",
                 session->replay.fault.text);
+    if (exports_page(line))
+        return px_export_page(scene, px_option_value(line, options, SHOW).text, stream, error) &&
+               px_publish_outputs(error);
+
     px_progress_show("drawing", NULL, NULL);
     return px_export_scene(scene, path, size, frames, stream, error) && px_publish_outputs(error);
 }
@@ -282,6 +295,7 @@ const px_command px_command_view = {
     "  pixmesh view warp photo.png --fit 48 --rotate 35 --method paper --interp nearest\n"
     "  pixmesh view sobel photo.png --fit 8 --at 5 --export figure.pdf\n"
     "  pixmesh view --lesson 5 --export lesson.gif\n"
+    "  pixmesh view sobel photo.png --fit 32 --export run.html\n"
     "  pixmesh view --lesson mine.lesson --quiz\n",
     options,
     .takes_inputs = true,

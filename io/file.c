@@ -8,6 +8,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static _Thread_local struct {
+    px_read_observer *observe;
+    void *context;
+} reads;
+
+void px_observe_reads(px_read_observer *observe, void *context) {
+    reads.observe = observe;
+    reads.context = context;
+}
+
 static bool read_stream(FILE *stream, size_t limit, px_contents *contents, px_error *error) {
     struct stat status;
     size_t expected = fstat(fileno(stream), &status) == 0 ? (size_t)status.st_size : 0;
@@ -44,6 +54,9 @@ bool px_read_file(const char *path, size_t limit, px_contents *contents, px_erro
         free(contents->bytes);
         contents->bytes = NULL;
     }
+
+    if (ok && reads.observe)
+        reads.observe(reads.context, contents);
     return ok;
 }
 
@@ -88,11 +101,6 @@ void px_unmap_file(px_contents *contents) {
     if (contents->bytes)
         munmap(contents->bytes, contents->length + 1);
     contents->bytes = NULL;
-}
-
-const char *px_extension(const char *path) {
-    const char *dot = strrchr(path, '.');
-    return dot && !strchr(dot, '/') ? dot + 1 : "";
 }
 
 static bool cannot_write(const px_draft *draft, px_error *error) {

@@ -16,6 +16,11 @@ typedef struct {
  * bytes. */
 bool px_read_file(const char *path, size_t limit, px_contents *contents, px_error *error);
 
+typedef void px_read_observer(void *context, const px_contents *file);
+
+/* It is shown each file that this thread then gets from px_read_file. NULL ends that. */
+void px_observe_reads(px_read_observer *observe, void *context);
+
 /* For a file that may be larger than memory: its bytes are read as they are touched. */
 bool px_map_file(const char *path, px_contents *contents, px_error *error);
 /* Gives back the memory of those touched so far. They can still be read. */

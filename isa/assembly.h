@@ -16,6 +16,8 @@ char *px_print_program(const px_program *program);
 void px_print_instruction(px_text *text, const px_program *program,
                           const px_instruction *instruction);
 
+/* How an operation is written, such as: load d, ARRAY, a [, CHANNEL] */
+void px_print_syntax(px_text *text, px_opcode opcode);
 /* The instruction reference, in Markdown. */
 char *px_print_reference(void);
 

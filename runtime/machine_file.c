@@ -8,14 +8,7 @@
 
 #include <stdlib.h>
 
-enum { LONGEST_FILE = 1 << 20, LONGEST_KEY = 128 };
-
-const px_machine *px_find_preset(const char *name) {
-    const px_machine *const *preset = px_presets;
-    while (*preset && !px_same_name((*preset)->name, name))
-        preset++;
-    return *preset;
-}
+enum { LONGEST_FILE = 1 << 20 };
 
 static bool use_preset(const char *name, px_machine *machine, px_error *error) {
     const px_machine *preset = px_find_preset(name);
@@ -82,7 +75,7 @@ static bool read_members(description *d, const char *prefix, json_t *object, px_
     const char *key;
     json_t *value;
     json_object_foreach(object, key, value) {
-        char name[LONGEST_KEY];
+        char name[PX_LONGEST_MACHINE_KEY];
         snprintf(name, sizeof name, "%s%s%s", prefix, *prefix ? "." : "", key);
         if (px_find_name(headings, name) >= 0)
             continue;
@@ -186,16 +179,6 @@ bool px_machine_load(const char *preset_or_path, px_machine *machine, px_error *
     return ok;
 }
 
-bool px_machine_override(px_machine *machine, const char *assignment, px_error *error) {
-    const char *equals = strchr(assignment, '=');
-    if (!equals)
-        return px_misuse(error, "--machine-set takes KEY=VALUE, not '%s'", assignment);
-
-    char name[LONGEST_KEY];
-    snprintf(name, sizeof name, "%.*s", (int)(equals - assignment), assignment);
-    return px_machine_set(machine, name, equals + 1, error);
-}
-
 static json_t *json_of_units(px_unit_set units) {
     json_t *list = json_array();
     for (px_unit unit = 0; unit < PX_UNIT_COUNT; unit++)
@@ -235,14 +218,18 @@ json_t *px_machine_to_json(const px_machine *machine) {
     return root;
 }
 
-px_mesh_model px_model_of(const px_machine *machine) {
-    px_mesh_model model = {.memory_words = machine->memory_words,
-                           .port_bits = machine->port_bits,
-                           .narrow = machine->narrow,
-                           .diagonals = machine->diagonals,
-                           .torus = machine->torus,
-                           .absent = machine->absent};
-    px_opcode_costs(machine, model.costs);
-    memcpy(model.registers, machine->registers, sizeof model.registers);
-    return model;
+char *px_machine_as_settings(const px_machine *machine) {
+    px_text lines = {0};
+    for (const px_machine_key *key = px_machine_keys; key->parameter.name; key++) {
+        if (!px_machine_has(machine, key))
+            continue;
+
+        json_t *value = json_of_value(&key->parameter, px_machine_get(machine, key));
+        char *text = text_of(value);
+        lines.failed |= !text;
+        px_text_add(&lines, "%s=%s\n", key->parameter.name, text ? text : "");
+        free(text);
+        json_decref(value);
+    }
+    return px_text_finish(&lines);
 }

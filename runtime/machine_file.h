@@ -7,6 +7,8 @@
 
 #include <jansson.h>
 
+enum { PX_LONGEST_MACHINE_KEY = 128 };
+
 /* NULL if there is none of that name. */
 const px_machine *px_find_preset(const char *name);
 /* A name with a dot or a slash in it is a path. */
@@ -15,6 +17,8 @@ bool px_machine_load(const char *preset_or_path, px_machine *machine, px_error *
 bool px_machine_override(px_machine *machine, const char *assignment, px_error *error);
 /* A description that loads again as the same machine. */
 json_t *px_machine_to_json(const px_machine *machine);
+/* The same for a mesh, as a line of KEY=VALUE for each key. The caller frees it. */
+char *px_machine_as_settings(const px_machine *machine);
 
 /* What a compiler plans for. */
 px_mesh_model px_model_of(const px_machine *machine);

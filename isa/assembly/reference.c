@@ -31,8 +31,7 @@ static const char *section_of(const px_operation *operation) {
     }
 }
 
-/* Such as `load d, ARRAY, a [, CHANNEL]`. */
-static void print_syntax(px_text *text, px_opcode opcode) {
+void px_print_syntax(px_text *text, px_opcode opcode) {
     static const char *const spellings[] = {
         ['d'] = "d",
         ['D'] = "{d...}",
@@ -49,7 +48,7 @@ static void print_syntax(px_text *text, px_opcode opcode) {
     const char *fields = px_fields(opcode);
     char source = 'a';
 
-    px_text_add(text, "`%s", px_operations[opcode].name);
+    px_text_add(text, "%s", px_operations[opcode].name);
     for (const char *field = fields; *field; field++) {
         const char *separator = field == fields ? " " : ", ";
         bool is_optional = strchr("ebco", *field) != NULL;
@@ -58,7 +57,6 @@ static void print_syntax(px_text *text, px_opcode opcode) {
         else
             px_text_add(text, is_optional ? " [%s%s]" : "%s%s", separator, spellings[(int)*field]);
     }
-    px_text_add(text, "`");
 }
 
 char *px_print_reference(void) {
@@ -77,9 +75,9 @@ char *px_print_reference(void) {
                         section);
         }
 
-        px_text_add(&text, "| ");
-        print_syntax(&text, opcode);
-        px_text_add(&text, " | %s | %s |\n", operation->summary, px_unit_names[operation->unit]);
+        px_text_add(&text, "| `");
+        px_print_syntax(&text, opcode);
+        px_text_add(&text, "` | %s | %s |\n", operation->summary, px_unit_names[operation->unit]);
     }
     return px_text_finish(&text);
 }

@@ -188,3 +188,11 @@ bool px_job_prepare(px_job *job, px_array_set wanted, px_error *error) {
                        run->program->name);
     return lay_out(job, error) && px_make_plans(job, error) && px_fit_to_wires(run, error);
 }
+
+char *px_print_own_program(const px_run *run) {
+    if (run->unfolded)
+        return px_print_program(run->unfolded);
+    if (run->unwired)
+        return px_print_program(run->unwired);
+    return run->video.own_listing ? strdup(run->video.own_listing) : px_print_program(run->program);
+}

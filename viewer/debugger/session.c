@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-static bool describe_job(px_job *job, const px_subject *subject, px_error *error) {
+bool px_describe_job(px_job *job, const px_subject *subject, px_error *error) {
     const px_setting *settings = subject->settings.items;
     for (size_t i = 0; i < subject->settings.count; i++)
         if (!px_job_set(job, settings[i].name, settings[i].text, error))
@@ -28,7 +28,7 @@ px_job *px_open_job_of(const px_subject *subject, px_error *error) {
 
 static bool prepare(px_session *s, const px_subject *subject, px_error *error) {
     px_job *job = s->job = px_open_job_of(subject, error);
-    if (!job || !describe_job(job, subject, error) || !prepare_job(s, subject->footage, error))
+    if (!job || !px_describe_job(job, subject, error) || !prepare_job(s, subject->footage, error))
         return false;
     if (job->run.machine.stream.interval)
         return px_misuse(error, "the stream machine has no PEs to show; choose a mesh");

@@ -30,6 +30,8 @@ typedef struct {
 
 /* The subject's program alone, without its settings or inputs. */
 px_job *px_open_job_of(const px_subject *subject, px_error *error);
+/* Gives it those, and the wanted output. */
+bool px_describe_job(px_job *job, const px_subject *subject, px_error *error);
 
 /* It starts at the run's end. */
 px_session *px_session_open(const px_subject *subject, px_error *error);

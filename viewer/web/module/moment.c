@@ -1,0 +1,106 @@
+/* What holds at the present moment, for the page to show as text. */
+#include "viewer/web/module/module.h"
+
+static void put_key(uint32_t rgb, const char *meaning) {
+    px_open_object(NULL);
+    px_put_number("colour", rgb);
+    px_put_string("meaning", meaning);
+    px_close();
+}
+
+static void put_legend(const px_scene *s) {
+    enum { SHADES = 16 };
+    px_open_object("legend");
+    px_put_string("title", px_name_layer(s->player.session, s->layer).text);
+    px_put_string("least", px_string_of("%.3g", s->ramp.least).text);
+    px_put_string("most", px_string_of("%.3g", s->ramp.most).text);
+
+    px_open_list("colours");
+    for (size_t i = 0; i < SHADES; i++)
+        px_put_number(NULL, s->ramp.colours[i * (PX_COUNT(s->ramp.colours) - 1) / (SHADES - 1)]);
+    px_close();
+
+    px_open_list("keys");
+    put_key(PX_ORANGE, "in flight");
+    put_key(PX_FLASH, "overwritten");
+    px_close();
+    px_close();
+}
+
+static void put_costs(const px_counters *now) {
+    px_put_count("step", now->steps);
+    px_put_count("cycle", now->total);
+    px_put_count("moves", now->moves);
+
+    px_open_list("causes");
+    for (px_cause cause = 0; cause < PX_CAUSE_COUNT; cause++) {
+        px_open_object(NULL);
+        px_put_string("name", px_cause_names[cause]);
+        px_put_number("colour", px_cause_colours[cause]);
+        px_put_count("cycles", now->cycles[cause]);
+        px_close();
+    }
+    px_close();
+}
+
+static void put_selection(const px_scene *s) {
+    px_open_object("selection");
+    px_put_string("title", px_string_of("PE (%d, %d)", s->selected.x, s->selected.y).text);
+    px_put_string("trail", s->trail.stops.count ? px_describe_trail(&s->trail).text : "");
+    px_put_flag("isLost", s->trail.is_lost);
+
+    px_open_list("entries");
+    px_close();
+    px_close();
+}
+
+static void put_place_in_program(const px_scene *s) {
+    const px_session *session = s->player.session;
+    const px_listing *listing = &session->listing;
+    const px_instruction *next = px_upcoming(&session->replay);
+    const px_code *code = &session->replay.program->code;
+    px_put_count("row", px_row_number(listing, next));
+
+    if (s->chosen_node)
+        px_put_count("node", s->chosen_node - 1);
+    else if (next && s->graph.program)
+        px_put_count("node", s->graph.node_of[next - code->items]);
+
+    px_open_list("breakpoints");
+    PX_EACH(instruction, *code)
+        if (px_stops_at(listing, instruction))
+            px_put_number(NULL, px_row_of(listing, instruction)->line);
+    px_close();
+}
+
+/* Its place among those that px_list_layers offers, or -1. */
+static int layer_number(const px_scene *s) {
+    px_layer layers[PX_MOST_LAYERS];
+    px_string name = px_name_layer(s->player.session, s->layer);
+    int number = (int)px_list_layers(s->player.session, layers) - 1;
+    while (number >= 0 && strcmp(px_name_layer(s->player.session, layers[number]).text, name.text) != 0)
+        number--;
+    return number;
+}
+
+/* The legend has the colours that drawing the mesh has just chosen. */
+PX_EXPORT(describeMoment) void px_page_describe_moment(void) {
+    px_scene *s = &px_page_scene;
+    const px_player *p = &s->player;
+    px_put_string("subtitle", "mesh");
+    px_put_string("caption", s->lesson ? px_lesson_caption(s->lesson, p->session).text : "");
+    px_put_string("narration", "");
+    px_put_string("outputCaption", px_output_caption(s));
+
+    px_put_flag("isPlaying", p->is_playing);
+    px_put_flag("isMoving", p->is_playing || p->is_finishing_step);
+    px_put_flag("isZoomed", s->zoom > 1);
+    px_put_number("speed", p->speed);
+    px_put_number("layer", layer_number(s));
+
+    put_costs(px_now(&p->session->replay));
+    put_place_in_program(s);
+    put_legend(s);
+    if (s->has_selection)
+        put_selection(s);
+}
