@@ -40,6 +40,8 @@ static bool reject_unknown(const px_command *command, const px_command_line *lin
         px_suggest(&suggestion, own->name);
     if (job)
         px_job_suggest(job, &suggestion);
+    if (line->reference)
+        px_job_suggest(line->reference, &suggestion);
 
     if (job && !suggestion.hint[0])
         return px_misuse(
@@ -49,17 +51,24 @@ static bool reject_unknown(const px_command *command, const px_command_line *lin
     return px_misuse(error, "unknown option --%s%s", name, suggestion.hint);
 }
 
+static bool takes_option(const px_job *job, const char *name) {
+    return job && (px_job_parameter(job, name) || px_find_array(job->outline, name) >= 0);
+}
+
 static bool apply_option(const px_command *command, px_command_line *line, option given,
                          px_error *error) {
     const px_parameter *own = px_find_parameter(command->options, given.name);
-    bool for_job = line->job && (px_job_parameter(line->job, given.name) ||
-                                 px_find_array(line->job->outline, given.name) >= 0);
-    if (!own && !for_job)
+    bool for_job = takes_option(line->job, given.name);
+    /* A limit on cycles is a test for the program that is being marked. */
+    bool for_reference = takes_option(line->reference, given.name) &&
+                         !px_same_name(given.name, px_job_options[PX_OPTION_MAX_CYCLES].name);
+    if (!own && !for_job && !for_reference)
         return reject_unknown(command, line, given.name, error);
     if (!given.value)
         return px_misuse(error, "--%s needs a value", given.name);
     if (!own)
-        return px_job_set(line->job, given.name, given.value, error);
+        return (!for_job || px_job_set(line->job, given.name, given.value, error)) &&
+               (!for_reference || px_job_set(line->reference, given.name, given.value, error));
 
     PX_ADD(&line->arena, line->values[own - command->options], given.value);
     return px_parse_argument(own, given.value, &(px_argument){0}, error);
@@ -80,6 +89,19 @@ static bool take_word(const px_command *command, px_command_line *line, const ch
         return px_misuse(error, "unexpected '%s'; usage: pixmesh %s", word, line->synopsis->usage);
     PX_ADD(&line->arena, line->inputs, word);
     return true;
+}
+
+/* Its parameters become options too. Anything that is no program is left for a file. */
+static bool open_reference(px_command_line *line, const char *name, px_error *error) {
+    static const char *const languages[] = {"pxs", "pipe", "c", NULL};
+    px_job_free(line->reference);
+    line->reference = NULL;
+
+    bool is_kernel = !strpbrk(name, "./") && strcmp(name, "-") != 0;
+    if (!is_kernel && px_find_name(languages, px_extension(name)) < 0)
+        return true;
+    line->reference = px_open_program(name, error);
+    return line->reference != NULL;
 }
 
 static bool is_help(const char *word) {
@@ -108,11 +130,18 @@ bool px_parse_command_line(const px_command *command, char **words, px_command_l
         } else {
             /* The next word is the value even if it starts with one dash, as in --rotate -30. */
             option given = split_option(command, *words);
-            if (!given.value && is_flag(command, line->job, given.name))
+            bool is_bare = is_flag(command, line->job, given.name) ||
+                           is_flag(command, line->reference, given.name);
+            if (!given.value && is_bare)
                 given.value = "yes";
             else if (!given.value && words[1] && strncmp(words[1], "--", 2) != 0)
                 given.value = *++words;
             PX_ADD(&line->arena, options, given);
+
+            bool names_reference = px_same_name(given.name, "against") &&
+                                   px_find_parameter(command->options, given.name);
+            if (names_reference && given.value && !open_reference(line, given.value, error))
+                return false;
         }
     }
     if (line->wants_help)

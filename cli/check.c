@@ -102,7 +102,7 @@ static bool report_loops(px_arena *arena, const px_translation *t, FILE *json, p
     return px_publish_outputs(error) && px_report_refusals(t, false, error);
 }
 
-/* A kernel or an assembly file has no errors if it opens. */
+/* A kernel has no errors if it opens. */
 static bool check_program(px_command_line *line, FILE *json, px_error *error) {
     line->job = px_open_program(line->inputs.items[0], error);
     if (!line->job)
@@ -128,6 +128,8 @@ static bool check(px_command_line *line, px_error *error) {
         return px_check_pipeline(&line->arena, line->inputs.items[0], fixes, json, error);
     if (fixes)
         return px_misuse(error, "--fix is for one .pipe file");
+    if (px_same_name(extension, "pxs"))
+        return px_check_assembly_file(line, json, error);
     if (!px_same_name(extension, "c"))
         return check_program(line, json, error);
 
@@ -139,6 +141,7 @@ static bool check(px_command_line *line, px_error *error) {
 }
 
 const px_command px_command_check = {
+    "  pixmesh check examples/blur.pxs\n"
     "  pixmesh check examples/loops/heat.c\n"
     "  pixmesh check mine.c --auto --json -\n",
     options,

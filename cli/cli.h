@@ -17,7 +17,8 @@ typedef struct {
     px_arena arena; /* the whole command runs within it */
     px_job *job;    /* PROGRAM, with its settings; NULL if none was given */
     const char *program;
-    px_words inputs;                          /* the words after PROGRAM that are not options */
+    px_job *reference; /* the program that --against names, which shares those settings */
+    px_words inputs;   /* the words after PROGRAM that are not options */
     px_words values[PX_MOST_COMMAND_OPTIONS]; /* all that was given for each of the command's own */
     PX_VECTOR(px_image *) images;             /* the inputs, once read */
     bool wants_help;
@@ -25,7 +26,7 @@ typedef struct {
 
 typedef struct {
     const char *examples;
-    const px_parameter *options; /* one named "output" is also -o */
+    const px_parameter *options; /* "output" is also -o, and "against" may name a reference */
     bool takes_no_program;       /* so its first word is not opened as a PROGRAM */
     bool needs_program, takes_inputs, simulates;
     bool reads_c_itself;    /* so a .c file is an input, and no PROGRAM */

@@ -38,6 +38,7 @@ int px_invoke(const px_synopsis *synopsis, const px_command *command, char **wor
     px_progress_hide();
     px_discard_outputs();
     px_job_free(call.line.job);
+    px_job_free(call.line.reference);
     PX_EACH(image, call.line.images)
         px_image_free(*image);
     px_arena_free(&call.line.arena);

@@ -1,14 +1,18 @@
 /* pixmesh run: simulates a program, writes its outputs, and prints where the cycles went. */
-#include "cli/video.h"
+#include "cli/against.h"
 #include "io/clips/recorder.h"
 
-enum { OUTPUT, JSON, PROFILE, TRACE, VIDEO, FRAMES };
+enum { OUTPUT, JSON, AGAINST, PROFILE, TRACE, VIDEO, FRAMES };
 
 static const px_parameter options[] = {
     [OUTPUT] = {"output", PX_PARAMETER_TEXT, "[NAME=]FILE",
                 .summary = "write the main output, or a named one; may be repeated"},
     [JSON] = {"json", PX_PARAMETER_TEXT, "FILE",
               .summary = "write the report; - is standard output, which then holds nothing else"},
+    [AGAINST] =
+        {"against", PX_PARAMETER_TEXT, "PROGRAM|FILE",
+         .summary =
+             "compare the main output with that program's or that file; status 1 if they differ"},
     [PROFILE] = {"profile", PX_PARAMETER_FLAG,
                  .summary = "print the listing with cycles and PE activity, by line and by region"},
     [TRACE] = {"trace", PX_PARAMETER_TEXT, "FILE",
@@ -26,6 +30,12 @@ typedef struct {
 } output;
 
 typedef PX_VECTOR(output) output_list;
+
+/* What becomes of the job's results. */
+typedef struct {
+    output_list outputs;
+    px_comparison marking;
+} results;
 
 static bool is_video(const px_command_line *line) {
     return px_option_value(line, options, VIDEO).integer;
@@ -99,37 +109,43 @@ static bool write_outputs(const px_job *job, output_list outputs, px_error *erro
     return true;
 }
 
-static bool run_on_pictures(px_command_line *line, output_list outputs, px_error *error) {
-    if (!px_read_inputs(line, error))
+static bool run_on_pictures(px_command_line *line, results *r, px_error *error) {
+    if (!px_read_inputs(line, error) || !px_prepare_marking(&r->marking, line, error))
         return false;
     px_progress_show("simulating", &line->job->progress, "cycles");
-    return px_job_run(line->job, error) && write_outputs(line->job, outputs, error);
+    if (!px_job_run(line->job, error))
+        return false;
+
+    px_mark_picture(&r->marking, line->job);
+    return write_outputs(line->job, r->outputs, error);
 }
 
 static _Atomic uint64_t frames_done;
 
 static bool record_frame(void *context, const px_feed *feed, px_error *error) {
-    output_list *outputs = context;
-    PX_EACH(out, *outputs)
+    results *r = context;
+    PX_EACH(out, r->outputs)
         if (!px_recorder_add(&out->recorder, px_job_output(feed->job, out->name),
                              px_feed_rate(feed), error))
             return false;
     frames_done++;
-    return true;
+    return px_mark_frame(&r->marking, feed->job, error);
 }
 
-static bool run_on_clips(px_job *job, const px_footage *footage, px_feed *feed, output_list outputs,
+static bool run_on_clips(px_job *job, const px_footage *footage, px_feed *feed, results *r,
                          px_error *error) {
     px_progress_show("simulating", &frames_done, "frames");
     bool ok = px_feed_open(feed, footage, job, error) &&
-              px_feed_play(feed, record_frame, &outputs, error);
-    PX_EACH(out, outputs) {
+              px_prepare_marking_of_clip(&r->marking, footage, error) &&
+              px_feed_play(feed, record_frame, r, error) &&
+              px_end_marking_of_clip(&r->marking, error);
+    PX_EACH(out, r->outputs) {
         ok = ok && px_recorder_finish(&out->recorder, error);
         px_recorder_release(&out->recorder);
     }
     px_progress_hide();
 
-    PX_EACH(out, outputs)
+    PX_EACH(out, r->outputs)
         if (ok && out->recorder.loss)
             fprintf(stderr, "pixmesh: note: %s: %s\n", out->path, out->recorder.loss);
     if (ok && job->run.options[PX_OPTION_REPEAT].integer > 1)
@@ -155,16 +171,20 @@ static bool print_results(const px_job *job, bool profiles, bool report_on_stdou
     return true;
 }
 
-static bool run_with(px_command_line *line, px_timeline *timeline, px_feed *feed, px_error *error) {
+static bool run_with(px_command_line *line, px_timeline *timeline, px_feed *feed, results *r,
+                     px_error *error) {
     px_footage footage;
     if (!px_footage_of(line, is_video(line), px_option(line, FRAMES), &footage, error))
         return false;
 
     /* Files are opened first, so that a bad path is found before a long simulation, not after. */
-    output_list outputs = {0};
     PX_EACH(request, line->values[OUTPUT])
-        if (!request_output(line, *request, &outputs, error))
+        if (!request_output(line, *request, &r->outputs, error))
             return false;
+    if (r->marking.name && !px_job_want(line->job, NULL, error))
+        return false;
+    if (line->reference && !px_job_want(line->reference, NULL, error))
+        return false;
     FILE *json = px_option(line, JSON) ? px_begin_output(px_option(line, JSON), error) : NULL;
     if (px_option(line, JSON) && !json)
         return false;
@@ -178,9 +198,9 @@ static bool run_with(px_command_line *line, px_timeline *timeline, px_feed *feed
     bool profiles = px_option_value(line, options, PROFILE).integer;
     job->timeline = trace ? timeline : NULL;
     job->twin_observer = (px_twin_observer){show_build, job};
-    bool has_run = is_video(line) ? run_on_clips(job, &footage, feed, outputs, error)
-                                  : run_on_pictures(line, outputs, error);
-    if (!has_run)
+    bool has_run = is_video(line) ? run_on_clips(job, &footage, feed, r, error)
+                                  : run_on_pictures(line, r, error);
+    if (!has_run || !px_report_marking(&r->marking, job, error))
         return false;
     if (!job->run.simulator && (trace || profiles))
         return px_misuse(error, "the stream machine runs all its operations at once, so it has no "
@@ -190,13 +210,16 @@ static bool run_with(px_command_line *line, px_timeline *timeline, px_feed *feed
         return false;
     if (json && json != stdout)
         fprintf(json, "%s\n", px_job_report(job));
-    return px_publish_outputs(error) && print_results(job, profiles, json == stdout, error);
+    return px_publish_outputs(error) && print_results(job, profiles, json == stdout, error) &&
+           px_give_mark(&r->marking, job, json == stdout ? NULL : stdout, error);
 }
 
 static bool run(px_command_line *line, px_error *error) {
     px_timeline timeline = {0};
     px_feed feed = {0};
-    bool ok = run_with(line, &timeline, &feed, error);
+    results r = {.marking = {px_option(line, AGAINST), line->reference}};
+    bool ok = run_with(line, &timeline, &feed, &r, error);
+    px_marking_free(&r.marking);
     px_feed_close(&feed);
     line->job->timeline = NULL;
     px_timeline_free(&timeline);
@@ -208,6 +231,7 @@ const px_command px_command_run = {
     "  pixmesh run sobel photo.png -o edges.png -o gx=gx.npy --json report.json\n"
     "  pixmesh run harris photo.png -o marked.png -o corners=corners.csv\n"
     "  pixmesh run examples/blur.pxs photo.png -o soft.png\n"
+    "  pixmesh run examples/blur.pxs photo.png --against convolve --weights 1,2,1 --divisor 4\n"
     "  pixmesh run examples/motion.pxs clip.mp4 --video --frames :100 -o moving.mp4\n",
     options,
     .needs_program = true,

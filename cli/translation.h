@@ -32,8 +32,8 @@ bool px_write_design(px_command_line *line, FILE *stream, px_error *error);
 /* The twin's Verilog, with a test bench that runs the program on the inputs. */
 bool px_write_verilog(px_command_line *line, const char *folder, px_error *error);
 
-/* pipelines.c */
-/* Prints every error and warning. `json` may be NULL. */
+/* diagnostics.c. Both print every error and warning. `json` may be NULL. */
+bool px_check_assembly_file(px_command_line *line, FILE *json, px_error *error);
 bool px_check_pipeline(px_arena *arena, const char *path, bool fixes, FILE *json, px_error *error);
 
 /* px_translate and px_translated_text, by way of the translator's module. */

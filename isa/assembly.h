@@ -2,6 +2,7 @@
 #ifndef PX_ISA_ASSEMBLY_H
 #define PX_ISA_ASSEMBLY_H
 
+#include "isa/diagnostic.h"
 #include "isa/program.h"
 
 enum { PX_LONGEST_ASSEMBLY = 32 << 20 };
@@ -9,6 +10,10 @@ enum { PX_LONGEST_ASSEMBLY = 32 << 20 };
 /* `source.text` has `length` bytes and a terminator. Settings give the declared parameters their
  * values; those that name no parameter are the caller's to judge. */
 px_program *px_assemble(px_source source, size_t length, px_settings settings, px_error *error);
+/* Gives every error, and warnings of a beginner's slips, in the file's order and in the arena. Each
+ * has a line and a column. Fails only if memory runs out. */
+bool px_check_assembly(px_source source, size_t length, px_arena *arena,
+                       px_diagnostics *diagnostics, px_error *error);
 
 /* Text that assembles to the same program. The caller frees it; NULL if memory ran out. */
 char *px_print_program(const px_program *program);

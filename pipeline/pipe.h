@@ -8,27 +8,17 @@
 #ifndef PX_PIPELINE_PIPE_H
 #define PX_PIPELINE_PIPE_H
 
-#include "base/arena.h"
 #include "base/store.h"
 #include "codegen/model.h"
+#include "isa/diagnostic.h"
 
 enum {
     PX_PIPE_VERSION = 2, /* the newest that can be read */
     PX_LONGEST_PIPE = 1 << 20,
     PX_DEEPEST_PIPE = 64,
     PX_DEEPEST_USE = 16,
-    PX_MOST_PIPE_STEPS = 10000,
-    PX_MOST_DIAGNOSTICS = 100
+    PX_MOST_PIPE_STEPS = 10000
 };
-
-typedef struct {
-    bool is_error;
-    px_remark remark;
-    size_t start, end; /* the bytes that the fix replaces */
-    const char *fix;   /* NULL unless there is just one that makes sense */
-} px_diagnostic;
-
-typedef PX_VECTOR(px_diagnostic) px_diagnostics;
 
 /* The compiler opens no files, so it reads them through these. If they are NULL, a pipeline must
  * spell out the numbers of its tables, and can use no other program. The compiler frees the text.

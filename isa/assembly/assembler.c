@@ -16,19 +16,29 @@
 
 /* Named registers must not land on one that the file uses by number, however far down. */
 static bool reserve_numbered_registers(px_parser *p) {
-    for (const px_token *token = p->token; token->kind != PX_TOKEN_LINE_END; token++) {
-        px_operand operand;
-        if (token->kind == PX_TOKEN_NAME &&
-            px_is_register_name(px_spelling(token).text, &operand) &&
-            operand.number < PX_MOST_SCALARS)
-            p->taken[operand.file][operand.number] = true;
+    px_lexer *lexer = &p->lexer;
+    for (lexer->rest = p->program->source.text; *lexer->rest;) {
+        if (!px_tokenize_line(lexer, p->error) && lexer->tokens.count == 0)
+            return false;
+
+        PX_EACH(token, lexer->tokens) {
+            px_operand operand;
+            if (token->kind == PX_TOKEN_NAME &&
+                px_is_register_name(px_spelling(token).text, &operand) &&
+                operand.number < PX_MOST_SCALARS)
+                p->taken[operand.file][operand.number] = true;
+        }
     }
     return true;
 }
 
+static bool is_at_label(const px_parser *p) {
+    return p->token->kind == PX_TOKEN_NAME && px_is_mark(p->token + 1, ':');
+}
+
 /* line = {label} [directive | instruction] */
 static bool parse_line(px_parser *p) {
-    while (p->token->kind == PX_TOKEN_NAME && px_is_mark(p->token + 1, ':'))
+    while (is_at_label(p))
         if (!px_parse_label(p))
             return false;
     if (px_at_line_end(p))
@@ -39,16 +49,34 @@ static bool parse_line(px_parser *p) {
     return ok && (px_at_line_end(p) || px_expected(p, "the end of the line"));
 }
 
-static bool read_lines(px_parser *p, bool (*read)(px_parser *p)) {
-    px_lexer lexer = {p->program->source, p->program->source.text};
-    bool ok = true;
-    while (ok && *lexer.rest) {
-        ok = px_tokenize_line(&lexer, p->error);
-        p->token = lexer.tokens.items;
-        ok = ok && read(p);
+static bool recovers(const px_parser *p, const char *line) {
+    return p->recover && p->recover(p->context, line);
+}
+
+/* The labels before a bad character still count. */
+static bool reject_characters(px_parser *p, const px_lexer *lexer) {
+    px_error cause = *p->error;
+    while (is_at_label(p) && px_parse_label(p)) {
     }
-    free(lexer.tokens.items);
-    return ok;
+    return px_reject(p, &lexer->tokens.items[lexer->tokens.count - 1], "%s", cause.message);
+}
+
+static bool parse_lines(px_parser *p) {
+    px_lexer *lexer = &p->lexer;
+    lexer->rest = p->program->source.text;
+    lexer->line = 0;
+    while (*lexer->rest) {
+        const char *line = lexer->rest;
+        bool is_legible = px_tokenize_line(lexer, p->error);
+        if (lexer->tokens.count == 0)
+            return false;
+
+        p->token = lexer->tokens.items;
+        bool ok = is_legible ? parse_line(p) : reject_characters(p, lexer);
+        if (!ok && !recovers(p, line))
+            return false;
+    }
+    return true;
 }
 
 static bool check_labels(px_parser *p) {
@@ -61,24 +89,19 @@ static bool check_labels(px_parser *p) {
         for (size_t other = 0; other < p->label_sites.count; other++)
             if (p->label_sites.items[other].line_defined)
                 px_suggest(&suggestion, names[other]);
-        return px_reject(p, &p->label_sites.items[i].first_use, "unknown label '%s'%s", names[i],
-                         suggestion.hint);
+        if (!px_reject_name(p, &p->label_sites.items[i].first_use, "unknown label '%s'%s", names[i],
+                            suggestion.hint) &&
+            !recovers(p, NULL))
+            return false;
     }
     return true;
 }
 
 /* An array without `like=` follows the first input, which may be declared after it. */
-static bool finish_arrays(px_parser *p) {
-    px_program *program = p->program;
-    px_array_set written = px_arrays_used(program, px_writes_array);
-    for (size_t i = 0; i < program->arrays.count; i++) {
-        px_array *array = &program->arrays.items[i];
+static void finish_arrays(px_program *program) {
+    PX_EACH(array, program->arrays)
         if (array->model == PX_NO_MODEL)
             array->model = px_first_input(program);
-        if (px_is_output(array) && !(written >> i & 1))
-            return px_reject(p, &p->array_sites[i], "nothing is ever written to '%s'", array->name);
-    }
-    return true;
 }
 
 /* The program keeps its own copy of the text, for faults and listings to quote. */
@@ -93,36 +116,39 @@ static bool adopt_source(px_program *program, px_source source) {
     return program->name && program->source.name && program->source.text;
 }
 
-static bool parse_file(px_parser *p, px_source source, size_t length) {
+bool px_parse_file(px_parser *p, px_source source, size_t length) {
+    size_t mark = px_byte_order_mark(source.text);
+    source.text += mark;
     if (!p->program || !adopt_source(p->program, source))
         return px_out_of_memory(p->error);
-    if (strlen(source.text) != length)
+    if (strlen(source.text) != length - mark)
         return px_fail(p->error, "%s " PX_NOT_TEXT, source.name);
 
-    if (!read_lines(p, reserve_numbered_registers) || !read_lines(p, parse_line))
+    p->border = PX_EDGE_MIRROR;
+    if (!reserve_numbered_registers(p) || !parse_lines(p) || !check_labels(p))
         return false;
-    if (!check_labels(p) || !finish_arrays(p))
-        return false;
-    if (p->program->code.count == 0)
-        return px_fail(p->error, "%s holds no instructions", source.name);
+    finish_arrays(p->program);
+    return p->program->code.count > 0 || px_fail(p->error, "%s holds no instructions", source.name);
+}
 
-    PX_ASSERT_SOUND(p->program, PX_PHYSICAL_REGISTERS);
-    return true;
+void px_parser_free(px_parser *p) {
+    free(p->lexer.tokens.items);
+    free(p->symbol_numbers.slots);
+    free(p->label_numbers.slots);
+    free(p->fact_numbers.slots);
+    free(p->symbols.items);
+    free(p->label_sites.items);
 }
 
 px_program *px_assemble(px_source source, size_t length, px_settings settings, px_error *error) {
-    size_t mark = px_byte_order_mark(source.text);
-    source.text += mark;
-    px_parser p = {px_program_create(), settings, error, .border = PX_EDGE_MIRROR};
-    bool ok = parse_file(&p, source, length - mark);
+    px_parser p = {px_program_create(), settings, error};
+    bool ok = px_parse_file(&p, source, length);
+    px_parser_free(&p);
+    if (!ok) {
+        px_program_free(p.program);
+        return NULL;
+    }
 
-    free(p.symbol_numbers.slots);
-    free(p.label_numbers.slots);
-    free(p.fact_numbers.slots);
-    free(p.symbols.items);
-    free(p.label_sites.items);
-    if (ok)
-        return p.program;
-    px_program_free(p.program);
-    return NULL;
+    PX_ASSERT_SOUND(p.program, PX_PHYSICAL_REGISTERS);
+    return p.program;
 }

@@ -34,7 +34,8 @@ static bool parse_version(px_parser *p) {
     int version;
     if (!px_take_integer(p, 1, INT_MAX, &version))
         return false;
-    return version <= PX_ASSEMBLY_VERSION ||
+    p->is_too_new = version > PX_ASSEMBLY_VERSION;
+    return !p->is_too_new ||
            px_reject(p, p->token - 1, "this file is in format %d, and needs a newer pixmesh",
                      version);
 }
@@ -433,18 +434,26 @@ static bool parse_fact(px_parser *p) {
     return take_text(p, "the fact's text", &text) && px_add_fact(p, key, text, &number);
 }
 
+static const struct {
+    const char *name;
+    bool (*parse)(px_parser *p);
+} directives[] = {
+    {".pixmesh", parse_version}, {".program", parse_program}, {".input", parse_array},
+    {".output", parse_array},    {".array", parse_array},     {".list", parse_list},
+    {".reg", parse_registers},   {".wide", parse_registers},  {".scalar", parse_registers},
+    {".const", parse_constant},  {".param", parse_parameter}, {".border", parse_border},
+    {".frame", parse_frame},     {".memory", parse_memory},   {".region", parse_region},
+    {".fact", parse_fact},       {".state", parse_state},
+};
+
+const char *px_directive_without_dot(const char *word) {
+    for (size_t i = 0; i < PX_COUNT(directives); i++)
+        if (px_same_name(directives[i].name + 1, word))
+            return directives[i].name;
+    return NULL;
+}
+
 bool px_parse_directive(px_parser *p) {
-    static const struct {
-        const char *name;
-        bool (*parse)(px_parser *p);
-    } directives[] = {
-        {".pixmesh", parse_version}, {".program", parse_program}, {".input", parse_array},
-        {".output", parse_array},    {".array", parse_array},     {".list", parse_list},
-        {".reg", parse_registers},   {".wide", parse_registers},  {".scalar", parse_registers},
-        {".const", parse_constant},  {".param", parse_parameter}, {".border", parse_border},
-        {".frame", parse_frame},     {".memory", parse_memory},   {".region", parse_region},
-        {".fact", parse_fact},       {".state", parse_state},
-    };
     for (size_t i = 0; i < PX_COUNT(directives); i++)
         if (px_accept_word(p, directives[i].name))
             return directives[i].parse(p);

@@ -262,6 +262,11 @@ static bool take_opcode(px_parser *p, px_opcode *opcode) {
     if (*opcode != PX_OP_COUNT)
         return true;
 
+    const char *directive = px_directive_without_dot(name.text);
+    if (directive)
+        return px_reject(p, p->token - 1, "unknown instruction '%s'; did you mean '%s'?", name.text,
+                         directive);
+
     px_suggestion suggestion = {.typed = name.text};
     for (px_opcode known = 0; known < PX_OP_COUNT; known++)
         px_suggest(&suggestion, px_operations[known].name);

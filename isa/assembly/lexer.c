@@ -15,6 +15,11 @@ static bool is_name_character(char character) {
     return isascii(character) && (isalnum(character) || character == '_' || character == '.');
 }
 
+/* Of the line end, or the file's end, that the text starts with. */
+static size_t line_end_length(const char *text) {
+    return starts_with(text, "\r\n") ? 2 : *text != '\0';
+}
+
 /* A comment counts as blank. */
 static size_t blank_length(const char *text) {
     if (*text == ';' || *text == '#' || starts_with(text, "//"))
@@ -39,7 +44,7 @@ static bool scan(px_token *token, const char **rest, px_error *error) {
     size_t length = 1;
     if (*text == '\r' || *text == '\n') {
         token->kind = PX_TOKEN_LINE_END;
-        length = starts_with(text, "\r\n") ? 2 : 1;
+        length = line_end_length(text);
     } else if (*text == '"') {
         length = strcspn(text + 1, "\"\r\n");
         if (text[length + 1] != '"')
@@ -72,6 +77,7 @@ bool px_tokenize_line(px_lexer *lexer, px_error *error) {
     lexer->line++;
     lexer->tokens.count = 0;
 
+    bool ok = true;
     for (px_token token = {0}; token.kind != PX_TOKEN_LINE_END;) {
         while (blank_length(text) > 0)
             text += blank_length(text);
@@ -79,18 +85,21 @@ bool px_tokenize_line(px_lexer *lexer, px_error *error) {
         /* The end of the file ends its last line. */
         px_position position = {lexer->line, (int)(text - lexer->rest) + 1};
         token = (px_token){PX_TOKEN_LINE_END, .start = text, .position = position};
-        bool ok = !*text || scan(&token, &text, error);
         if (lexer->tokens.count > PX_MOST_TOKENS_IN_LINE)
             ok = px_fail(error, "a line has at most %d names, numbers and marks",
                          PX_MOST_TOKENS_IN_LINE);
+        ok = ok && (!*text || scan(&token, &text, error));
         if (!ok) {
-            px_locate(error, lexer->source, position);
-            return false;
+            token.kind = PX_TOKEN_LINE_END;
+            text += strcspn(text, "\r\n");
+            text += line_end_length(text);
         }
 
-        if (!PX_PUSH(lexer->tokens, token))
+        if (!PX_PUSH(lexer->tokens, token)) {
+            lexer->tokens.count = 0;
             return px_out_of_memory(error);
+        }
     }
     lexer->rest = text;
-    return true;
+    return ok;
 }

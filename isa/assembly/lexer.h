@@ -23,13 +23,14 @@ typedef struct {
 
 /* Start with the whole text as `rest`. */
 typedef struct {
-    px_source source;
     const char *rest;
     int line;
     PX_VECTOR(px_token) tokens; /* of the last line read, with a line end as the last */
 } px_lexer;
 
-/* A line at a time, since a whole file's tokens could take 24 times its size. */
+/* A line at a time, since a whole file's tokens could take 24 times its size. After an error, which
+ * is not located, the tokens are those before it, and the line's end is at its place. There
+ * are none if memory ran out. */
 bool px_tokenize_line(px_lexer *lexer, px_error *error);
 
 #endif

@@ -11,7 +11,9 @@ void px_parser_raise(px_parser *p, const px_token *at, const char *format, ...) 
     va_start(arguments, format);
     px_error_set(p->error, PX_ERROR_INPUT, format, arguments);
     va_end(arguments);
-    px_locate(p->error, p->program->source, at->position);
+    p->culprit = *at;
+    if (!p->recover)
+        px_locate(p->error, p->program->source, at->position);
 }
 
 px_word px_spelling(const px_token *token) {
@@ -162,8 +164,8 @@ bool px_take_array(px_parser *p, size_t *array) {
     px_suggestion suggestion = {.typed = name.text};
     for (size_t i = 0; i < p->program->arrays.count; i++)
         px_suggest(&suggestion, p->program->arrays.items[i].name);
-    return px_reject(p, p->token - 1, "no input, output or array named '%s' is declared%s",
-                     name.text, suggestion.hint);
+    return px_reject_name(p, p->token - 1, "no input, output or array named '%s' is declared%s",
+                          name.text, suggestion.hint);
 }
 
 static bool reject_unknown_name(px_parser *p, const char *name) {
@@ -175,8 +177,9 @@ static bool reject_unknown_name(px_parser *p, const char *name) {
     for (size_t i = 0; i < p->symbols.count; i++)
         px_suggest(&suggestion, p->symbols.items[i].name);
     find_built_in(p, name, &(px_operand){0}, &suggestion);
-    return px_reject(p, p->token, "unknown name '%s'%s", name,
-                     suggestion.hint[0] ? suggestion.hint : "; declare it with .reg or .const");
+    return px_reject_name(p, p->token, "unknown name '%s'%s", name,
+                          suggestion.hint[0] ? suggestion.hint
+                                             : "; declare it with .reg or .const");
 }
 
 /* Whatever does not read as a 64-bit integer counts as real. */

@@ -38,6 +38,7 @@ typedef struct {
     px_program *program;
     px_settings settings;
     px_error *error;
+    px_lexer lexer;
     const px_token *token; /* the next one */
     PX_VECTOR(px_symbol) symbols;
     PX_VECTOR(px_label_site) label_sites; /* in step with the program's labels */
@@ -48,10 +49,19 @@ typedef struct {
     const char *region;
     px_edge border;    /* what `.border` says */
     bool border_fixed; /* an instruction has used it */
+
+    /* Optional. Is told of each error, with its line if that is left out, and says whether to go
+     * on. */
+    bool (*recover)(void *context, const char *line);
+    void *context;
+    px_token culprit; /* of the latest error */
+    bool lacks_name;  /* that error is that the culprit was never declared */
+    bool is_too_new;  /* the file is in a later format */
 } px_parser;
 
 PX_PRINTF(3, 4) void px_parser_raise(px_parser *p, const px_token *at, const char *format, ...);
 #define px_reject(p, at, ...) (px_parser_raise(p, at, __VA_ARGS__), false)
+#define px_reject_name(p, at, ...) ((p)->lacks_name = true, px_reject(p, at, __VA_ARGS__))
 
 /* The cursor */
 px_word px_spelling(const px_token *token);
@@ -78,7 +88,14 @@ bool px_take_literal(px_parser *p, px_literal *literal);
 bool px_take_integer(px_parser *p, int least, int most, int *value);
 bool px_take_operand(px_parser *p, px_type type, px_operand *operand);
 
+/* The whole file. With `recover`, errors make it fail only if that says so. */
+bool px_parse_file(px_parser *p, px_source source, size_t length);
+/* All but the program. */
+void px_parser_free(px_parser *p);
+
 /* Lines */
+/* For `reg`, ".reg". NULL if there is no such directive. */
+const char *px_directive_without_dot(const char *word);
 bool px_parse_directive(px_parser *p);
 bool px_parse_instruction(px_parser *p);
 bool px_parse_label(px_parser *p);

@@ -199,8 +199,7 @@ static void print_declarations(px_text *text, const px_program *program) {
     print_string(text, program->summary);
     px_text_add(text, "\n");
 
-    /* An output that nobody wanted is left out, since the assembler refuses one that is never
-     * written. */
+    /* An output that nobody wanted is left out, since nothing writes it. */
     px_array_set written = px_arrays_used(program, px_writes_array);
     for (size_t i = 0; i < program->arrays.count; i++)
         if (!px_is_output(&program->arrays.items[i]) || (written >> i & 1))

@@ -1,6 +1,7 @@
 /* Describing a job: its program, settings, inputs and wanted outputs. */
 #include "runtime/job/job.h"
 
+#include "io/formats/formats.h"
 #include "io/formats/table.h"
 #include "isa/assembly.h"
 #include "runtime/guest.h"
@@ -52,12 +53,27 @@ static bool take_outline(px_job *job, px_program *outline, px_error *error) {
     return true;
 }
 
+/* Such a program runs, but its user should not wonder why the picture is black. */
+static void note_unwritten_outputs(px_job *job, const px_program *program) {
+    px_array_set written = px_arrays_used(program, px_writes_array);
+    for (size_t i = 0; i < program->arrays.count; i++) {
+        if (!px_is_output(&program->arrays.items[i]) || written >> i & 1)
+            continue;
+        char note[128];
+        snprintf(note, sizeof note, "the output '%s' is never written",
+                 program->arrays.items[i].name);
+        px_add_file_note(&job->file_notes, program->source.name, note);
+    }
+}
+
 static bool open_assembly(px_job *job, const char *name, px_error *error) {
     if (!job->assembly.bytes)
         return px_out_of_memory(error);
     px_source source = {name, job->assembly.bytes};
     px_program *outline = px_assemble(source, job->assembly.length, (px_settings){0}, error);
     job->assembly.path = outline ? outline->source.name : NULL; /* a copy that lasts */
+    if (outline)
+        note_unwritten_outputs(job, outline);
     return take_outline(job, outline, error);
 }
 

@@ -51,7 +51,6 @@ TEST(mistakes_are_named) {
         {"shift {r0, r1}, r2, east", "sends 1 values but receives 2"},
         {"recv {r0, r0}, east", "already takes another word"},
         {".input a\nout a, r0", "is an input"},
-        {".output a\nhalt", ":1:9: error: nothing is ever written to 'a'"},
         {".list a {b, c}\nemit a, r0", "has 2 columns"},
         {".reg x", "is built in"},
         {".reg a, A", "already defined"},

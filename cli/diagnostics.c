@@ -1,5 +1,7 @@
-/* pixmesh check, for a pipeline: all its errors and warnings, and with --fix their mending. */
+/* pixmesh check, for assembly or a pipeline: all its errors and warnings, and with --fix the
+ * mending of a pipeline's. */
 #include "cli/translation.h"
+#include "isa/assembly.h"
 #include "runtime/job/pipeline.h"
 #include "runtime/machine_file.h"
 
@@ -62,14 +64,41 @@ static bool report(px_source source, px_diagnostics found, FILE *json, px_error 
                               errors == 1 ? "" : "s", hint);
 }
 
-bool px_check_pipeline(px_arena *arena, const char *path, bool fixes, FILE *json, px_error *error) {
+static bool read_source(px_arena *arena, size_t limit, px_source *source, size_t *length,
+                        px_error *error) {
     px_contents file;
-    if (!px_read_file(path, PX_LONGEST_PIPE, &file, error))
+    if (!px_read_file(source->name, limit, &file, error))
         return false;
-    px_source source = {path,
-                        memcpy(PX_NEW(arena, char, file.length + 1), file.bytes, file.length)};
+    source->text = memcpy(PX_NEW(arena, char, file.length + 1), file.bytes, file.length);
+    *length = file.length;
     free(file.bytes);
-    px_diagnostics found = diagnose(arena, source, file.length);
+    return true;
+}
+
+bool px_check_assembly_file(px_command_line *line, FILE *json, px_error *error) {
+    px_source source = {line->inputs.items[0]};
+    size_t length;
+    px_diagnostics found;
+    if (!read_source(&line->arena, PX_LONGEST_ASSEMBLY, &source, &length, error) ||
+        !px_check_assembly(source, length, &line->arena, &found, error))
+        return false;
+
+    /* Only a job can tell whether a parameter has the name of an option. */
+    bool has_error = false;
+    PX_EACH(d, found)
+        has_error |= d->is_error;
+    line->job = has_error ? NULL : px_job_open_text(source.name, source.text, error);
+
+    source.text += px_byte_order_mark(source.text); /* which the columns do not count */
+    return (has_error || line->job) && report(source, found, json, error);
+}
+
+bool px_check_pipeline(px_arena *arena, const char *path, bool fixes, FILE *json, px_error *error) {
+    px_source source = {path};
+    size_t length;
+    if (!read_source(arena, PX_LONGEST_PIPE, &source, &length, error))
+        return false;
+    px_diagnostics found = diagnose(arena, source, length);
 
     /* One fix may uncover the next. */
     enum { MOST_ROUNDS = 8 };
