@@ -7,7 +7,6 @@ import tempfile
 import unittest
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -30,6 +29,8 @@ def swap_red_and_blue(image):
 
 
 def read_with_opencv(path):
+    import cv2  # here, since it takes a second and most tests do without
+
     return swap_red_and_blue(cv2.imread(str(path), cv2.IMREAD_UNCHANGED))
 
 

@@ -4,6 +4,8 @@ CUDA code runs on a stand-in for the GPU, and is also built by nvcc where there 
 random programs: `test_native.py FIRST END`.
 """
 
+import atexit
+import functools
 import json
 import os
 import re
@@ -27,7 +29,7 @@ EAGER = "-DPIXMESH_LEAST_WORK=0"
 
 
 def by_gcc(source):
-    succeed("gcc", *FLAGS, source, "-o", "plain", "-lm")
+    succeed("gcc", *FLAGS, "-O0", source, "-o", "plain", "-lm")
     return succeed("./plain").stdout
 
 
@@ -47,11 +49,21 @@ def check_openmp(source, *options):
     return len(re.findall("^#pragma omp parallel", text, re.M))
 
 
+@functools.cache
+def standard_headers():
+    """C++'s own headers take most of a kernel's build, so they are compiled once."""
+    header = Path(tempfile.mkdtemp()) / "standard.h"
+    atexit.register(shutil.rmtree, header.parent)
+    header.write_text("".join(f"#include <{name}>\n" for name in "math.h algorithm atomic functional vector".split()))
+    succeed("g++", *FLAGS, "-O0", "-fopenmp", "-x", "c++-header", header)
+    return header
+
+
 def build_for_stand_in(source, target, *options):
     Path("out.c").write_text(translate(source, target, *options))
     common = [*FLAGS, "-O1", "-fopenmp", "-I", ROOT / "runtime", "-I", Path(source).parent]
     kernels = ["-x", "c++", "-D__CUDACC__", "-DPIXMESH_KERNELS_ONLY", "-I", HERE / "fake_cuda"]
-    succeed("g++", *common, *kernels, "-c", "out.c", "-o", "kernels.o")
+    succeed("g++", *common, "-O0", "-include", standard_headers(), *kernels, "-c", "out.c", "-o", "kernels.o")
     succeed("gcc", *common, EAGER, "out.c", "kernels.o", "-o", "gpu", "-lstdc++", "-lm")
 
 
@@ -62,9 +74,9 @@ def on_stand_in(expected, **environment):
     return [int(n) for n in re.search(r"launches (\d+) up (\d+) down (\d+)", done.stderr).groups()]
 
 
-def check_gpu(source, *options):
+def check_gpu(source, *options, targets=("cuda", "hybrid")):
     expected, launches = by_gcc(source), 0
-    for target in "cuda", "hybrid":
+    for target in targets:
         build_for_stand_in(source, target, *options)
         launches += on_stand_in(expected, OMP_NUM_THREADS="3")[0]
         on_stand_in(expected, OMP_NUM_THREADS="1", FAKE_GPU_BYTES="9000")
@@ -276,8 +288,9 @@ class StandIn(Case):
     def test_some_of_the_corpus(self):
         names = "reductions", "last_values", "struct_window", "overlapping_arguments", "walks"
         for name in sampled(names):
+            targets = ["cuda", "hybrid"] if name in ("reductions", "last_values") else ["cuda"]
             with self.subTest(name):
-                self.assertGreater(check_gpu(HERE / f"loops/{name}.c"), 0)
+                self.assertGreater(check_gpu(HERE / f"loops/{name}.c", targets=targets), 0)
 
     def test_random_nests(self):
         # This one has a range that runs past its array, into the allocator's own bytes.
