@@ -30,7 +30,8 @@ endif()
 
 file(GLOB_RECURSE wasm_sources CONFIGURE_DEPENDS
      base/*.c isa/*.c codegen/*.c simulator/*.c stream/*.c kernels/*.c pipeline/*.c
-     runtime/job/*.c runtime/layout/*.c viewer/debugger/*.c viewer/graph/*.c viewer/draw/*.c
+     runtime/job/*.c runtime/layout/*.c runtime/report/*.c
+     viewer/debugger/*.c viewer/graph/*.c viewer/draw/*.c
      viewer/web/module/*.c)
 list(FILTER wasm_sources EXCLUDE REGEX "/viewer/(draw/(cairo|chart|export)|graph/layout)\\.c$")
 foreach(source io/image.c io/path.c io/formats/table.c runtime/image.c runtime/machines.c viewer/legible.c)

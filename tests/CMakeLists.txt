@@ -31,6 +31,8 @@ foreach(test ${tests})
     "PIXMESH=$<TARGET_FILE:pixmesh>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support;OMP_WAIT_POLICY=passive;LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.txt:print_suppressions=0")
 endforeach()
 
+set_tests_properties(web_page PROPERTIES SKIP_RETURN_CODE 77)
+
 # The longest start first, so that no core waits for them at the end.
 foreach(name translator_native translator_random_nests rtl_agreement)
   if(TEST ${name})

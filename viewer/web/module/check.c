@@ -28,19 +28,19 @@ PX_EXPORT(check) void px_page_check(const char *path) {
     px_arena arena = {0};
     px_diagnostics found = {0};
     px_source source = {path, file.bytes};
-    px_program *program;
     if (px_same_name(px_extension(path), "pipe")) {
-        px_pipe_request request = {source, file.length, px_model_of(&px_default_machine),
-                                   px_requested_settings(), PX_EVERY_ARRAY, px_pipeline_files};
-        program = px_compile_pipe(&request, &arena, &found, &error);
+        px_pipe_request request = {source,
+                                   file.length,
+                                   px_model_of(&px_default_machine),
+                                   px_requested_settings(),
+                                   PX_EVERY_ARRAY,
+                                   px_pipeline_files};
+        px_program_free(px_compile_pipe(&request, &arena, &found, &error));
     } else {
-        program = px_assemble(source, file.length, px_requested_settings(), &error);
+        px_check_assembly(source, file.length, &arena, &found, &error);
     }
 
     put_diagnostics(found);
-    if (!program && !found.count)
-        px_put_string("failure", error.text);
-    px_program_free(program);
     px_arena_free(&arena);
     free(file.bytes);
 }

@@ -3,6 +3,8 @@
 #include "runtime/guest.h"
 #include "viewer/web/module/boundary.h"
 
+#include <assert.h>
+#include <jansson.h>
 #include <stdlib.h>
 
 /* Half of the module's limit, which leaves room for the snapshots and for the run before. */
@@ -17,6 +19,11 @@ px_host_state px_set_host_aside(void) {
 
 void px_restore_host(const px_host_state *host) {
     (void)host;
+}
+
+/* A job frees its report, but the page never has one made. */
+void json_delete(json_t *json) {
+    assert(!json);
 }
 
 static struct {

@@ -3,7 +3,7 @@
 
 const CHECK_DELAY_MS = 350;
 
-/** From an error's text, which starts with FILE:LINE:COLUMN if it has a place. */
+/** From a fault's text, which starts with FILE:LINE:COLUMN if it has a place. */
 function diagnosticOf(text, path) {
   const place = text.startsWith(path) && text.slice(path.length).match(/^:(\d+):(\d+): \w+: (.*)/);
   if (!place) return {line: 0, column: 0, isError: true, message: text};
@@ -61,10 +61,10 @@ class Editor {
     const {path} = this;
     const text = this.area.value;
     const {texts, settings} = this.app.editableWork();
-    const {diagnostics, failure} = await this.app.simulator.request('check', {path, texts: {...texts, [path]: text}, settings});
+    const {diagnostics} = await this.app.simulator.request('check', {path, texts: {...texts, [path]: text}, settings});
     if (path !== this.path || text !== this.area.value) return;
 
-    for (const text of [fault, failure]) if (text) diagnostics.unshift(diagnosticOf(text, path));
+    if (fault) diagnostics.unshift(diagnosticOf(fault, path));
 
     const errors = diagnostics.filter(diagnostic => diagnostic.isError).length;
     const warnings = diagnostics.length - errors;
