@@ -57,6 +57,7 @@ target_link_libraries(pixmesh PRIVATE px_study px_translator ${CMAKE_DL_LIBS})
 pixmesh_warnings(pixmesh)
 
 include(cmake/Install.cmake)
+include(cmake/Python.cmake)
 if(PIXMESH_C_FRONT_END)
   include(cmake/Clang.cmake)
 endif()

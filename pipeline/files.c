@@ -20,8 +20,9 @@ static px_pipe_table read_table(px_pipe_compiler *c, const char *path) {
 
     px_error error;
     px_pipe_table table = {path};
-    char *numbers = c->request->files.read_table(
-        path, c->inference->attempts == 1 ? c->request->notes : NULL, &error);
+    const px_pipe_files *files = &c->request->files;
+    char *numbers = files->read_table(
+        files->context, path, c->inference->attempts == 1 ? c->request->notes : NULL, &error);
     if (numbers)
         table.numbers = px_sprint(c->r.arena, "%s", numbers);
     else

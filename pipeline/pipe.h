@@ -35,9 +35,11 @@ typedef PX_VECTOR(px_diagnostic) px_diagnostics;
  */
 typedef struct {
     bool (*names_table)(const char *text);
-    char *(*read_table)(const char *path, px_text *notes, px_error *error); /* as "1,2;3,4" */
+    /* As "1,2;3,4". */
+    char *(*read_table)(const void *context, const char *path, px_text *notes, px_error *error);
     char *(*read_program)(const char *path, size_t *length, px_error *error);
     bool (*is_same_file)(const char *path, const char *other);
+    const void *context;
 } px_pipe_files;
 
 typedef struct {

@@ -16,6 +16,9 @@ typedef struct {
 px_host_state px_set_host_aside(void);
 void px_restore_host(const px_host_state *host);
 
+/* From now on, a child that the host forks can run jobs too. */
+void px_prepare_for_forks(void);
+
 #define PX_AS_GUEST                                                                                \
     __attribute__((cleanup(px_restore_host), unused)) px_host_state host_state = px_set_host_aside()
 

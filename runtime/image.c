@@ -1,4 +1,5 @@
 /* The public header's images. */
+#include "io/formats/codec.h"
 #include "io/formats/formats.h"
 #include "runtime/guest.h"
 #include "runtime/pixmesh.h"
@@ -61,4 +62,22 @@ const char *px_image_note(const px_image *image) {
 void *px_image_samples(const px_image *image, int channel) {
     bool exists = channel >= 0 && channel < image->store.channels;
     return exists ? px_store_channel(&image->store, channel) : NULL;
+}
+
+void px_image_set_pixels(px_image *image, const void *pixels) {
+    for (size_t y = 0; y < (size_t)image->store.size.height; y++)
+        px_store_pixels(image, px_whole_row(image, y),
+                        (const char *)pixels + y * px_row_bytes(image));
+}
+
+void px_image_get_pixels(const px_image *image, void *pixels) {
+    for (size_t y = 0; y < (size_t)image->store.size.height; y++)
+        px_fetch_pixels(image, px_whole_row(image, y), (char *)pixels + y * px_row_bytes(image));
+}
+
+const char *px_image_column(const px_image *image, int column, px_sample_type *type) {
+    if (!image->columns || column < 0 || column >= image->store.size.width)
+        return NULL;
+    *type = (px_sample_type)image->columns[column].type;
+    return image->columns[column].name;
 }

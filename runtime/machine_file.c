@@ -156,14 +156,7 @@ static bool apply_description(px_machine *machine, json_t *root, const char *pat
     return apply_values(machine, &d, error);
 }
 
-bool px_machine_load(const char *preset_or_path, px_machine *machine, px_error *error) {
-    if (!strpbrk(preset_or_path, "./"))
-        return use_preset(preset_or_path, machine, error);
-
-    px_contents file;
-    if (!px_read_file(preset_or_path, LONGEST_FILE, &file, error))
-        return false;
-
+static bool read_description(px_contents file, px_machine *machine, px_error *error) {
     size_t mark = px_byte_order_mark(file.bytes);
     json_error_t problem;
     json_t *root =
@@ -182,6 +175,21 @@ bool px_machine_load(const char *preset_or_path, px_machine *machine, px_error *
     }
 
     json_decref(root);
+    return ok;
+}
+
+bool px_machine_load(const char *given, px_machine *machine, px_error *error) {
+    bool is_json = given[0] == '{' && given[strlen(given) - 1] == '}';
+    if (is_json)
+        return read_description((px_contents){"machine", (char *)given, strlen(given)}, machine,
+                                error);
+    if (!strpbrk(given, "./"))
+        return use_preset(given, machine, error);
+
+    px_contents file;
+    if (!px_read_file(given, LONGEST_FILE, &file, error))
+        return false;
+    bool ok = read_description(file, machine, error);
     free(file.bytes);
     return ok;
 }

@@ -9,8 +9,8 @@
 
 /* NULL if there is none of that name. */
 const px_machine *px_find_preset(const char *name);
-/* A name with a dot or a slash in it is a path. */
-bool px_machine_load(const char *preset_or_path, px_machine *machine, px_error *error);
+/* A preset, a path, which has a dot or a slash in it, or the JSON itself, which is in braces. */
+bool px_machine_load(const char *given, px_machine *machine, px_error *error);
 /* Applies KEY=VALUE. */
 bool px_machine_override(px_machine *machine, const char *assignment, px_error *error);
 /* A description that loads again as the same machine. */

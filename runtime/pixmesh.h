@@ -28,6 +28,9 @@ extern "C" {
 #endif
 
 PX_API const char *px_version(void);
+/* JSON, with the lists "kernels", "machines", "machine_keys" and "options". Each entry has a "name"
+ * and a "summary". */
+PX_API const char *px_describe_catalogue(void);
 
 /* Errors */
 
@@ -72,6 +75,11 @@ PX_API int px_image_height(const px_image *image);
 PX_API int px_image_channels(const px_image *image);
 /* One channel's samples, row after row with no padding. */
 PX_API void *px_image_samples(const px_image *image, int channel);
+/* These copy all the samples from or to rows of pixels, whose channels lie side by side. */
+PX_API void px_image_set_pixels(px_image *image, const void *pixels);
+PX_API void px_image_get_pixels(const px_image *image, void *pixels);
+/* The name of a list's column, and the type that its values fit. NULL if the image is no list. */
+PX_API const char *px_image_column(const px_image *image, int column, px_sample_type *type);
 
 /* Jobs */
 
@@ -80,13 +88,19 @@ typedef struct px_job px_job;
 /* `program` is a kernel's name, or the path of a .pxs or .pipe file. A pipeline is compiled for the
  * settings of each run, so its file must stay as it is while the job is in use. */
 PX_API px_job *px_job_open(const char *program, px_error *error);
-/* The same for assembly in memory. `name` is for messages. */
-PX_API px_job *px_job_open_text(const char *name, const char *assembly, px_error *error);
+/* The same for text in memory. `name` is for messages. The text is a pipeline if that ends in
+ * .pipe, and otherwise assembly. */
+PX_API px_job *px_job_open_text(const char *name, const char *text, px_error *error);
 PX_API void px_job_free(px_job *job);
+/* JSON, with the program's "name" and "summary", and its "inputs", "parameters" and "outputs". */
+PX_API const char *px_job_describe(px_job *job);
 
 /* Any of the program's parameters, or an option of `pixmesh run` that concerns the simulation,
  * such as "mesh" or "threads". Names and values are the command line's, without the dashes. */
 PX_API bool px_job_set(px_job *job, const char *name, const char *value, px_error *error);
+/* Gives an image where px_job_set would name its file: for weights, a map, or an input by its name.
+ * The image must outlive the job. */
+PX_API bool px_job_set_image(px_job *job, const char *name, const px_image *image, px_error *error);
 /* Supplies the program's next input. The image must outlive the job; its samples may change
  * between runs. */
 PX_API bool px_job_add_input(px_job *job, const px_image *image, px_error *error);
@@ -94,12 +108,19 @@ PX_API bool px_job_add_input(px_job *job, const px_image *image, px_error *error
  * computed. */
 PX_API bool px_job_want(px_job *job, const char *output, px_error *error);
 
+/* Has the thread that runs the job call `says_stop` about 20 times a second. If it returns true,
+ * the run fails. NULL ends the watch. */
+PX_API void px_job_watch(px_job *job, bool (*says_stop)(void *context), void *context);
+
 PX_API bool px_job_run(px_job *job, px_error *error);
 
 /* Runs the next frame of a sequence, on the samples that the inputs hold now. Only the first frame
  * compiles and plans, and the program's state passes from each frame to the next. A failure, a
  * px_job_run, or any change to the job's settings, inputs or outputs abandons the sequence. */
 PX_API bool px_job_run_frame(px_job *job, px_error *error);
+/* The report of the latest frame alone, which lasts until the next call. NULL outside a sequence.
+ */
+PX_API const char *px_job_frame_report(px_job *job);
 /* Ends the sequence, and makes the report of all its frames. Another frame would begin a new one.
  */
 PX_API bool px_job_end_frames(px_job *job, px_error *error);
@@ -111,6 +132,9 @@ PX_API const px_image *px_job_output(const px_job *job, const char *output);
 PX_API const char *px_job_report(const px_job *job);
 /* A number from the report, such as "cycles.total". NaN if there is none. */
 PX_API double px_job_number(const px_job *job, const char *key);
+/* What the command would note after that run or frame, a line each, such as a setting that had no
+ * effect. It compiles the program again to find out. The text lasts until the next call. */
+PX_API const char *px_job_notes(px_job *job);
 
 #ifdef __cplusplus
 }

@@ -434,6 +434,9 @@ static bool find_work(px_simulator *s) {
 }
 
 static bool execute_next(px_simulator *s) {
+    if (!px_may_go_on(s->options.watch, s->error))
+        return false;
+
     px_controller *controller = &s->controller;
     px_issue issue = {.instruction = &s->program->code.items[controller->next],
                       .index = controller->next,

@@ -396,13 +396,17 @@ static inline __attribute__((always_inline)) void prefetch_for(const planner *p,
         __builtin_prefetch(entry(p, i, column, row));
 }
 
-/* Returns the moves beyond the least, and counts another round as many again. */
+/* Returns the moves beyond the least, and counts another round as many again. If it is interrupted
+ * it returns 0, which ends the search. */
 static int try_division(planner *p, double part) {
+    enum { WANTS_BETWEEN_QUESTIONS = 4096 };
     divide_range(p, part);
     sort_wants(p);
 
     p->waiting = 0;
     for (size_t i = 0; i < p->round->want_count; i++) {
+        if (i % WANTS_BETWEEN_QUESTIONS == 0 && !px_may_go_on(p->round->watch, &(px_error){0}))
+            return 0;
         if (i + LOOKAHEAD < p->round->want_count)
             prefetch_for(p, &p->round->wants[p->order[i + LOOKAHEAD]]);
 
@@ -463,7 +467,7 @@ static void free_slots(slots s) {
     free(s.full);
 }
 
-bool px_plan_round(const px_round *round) {
+bool px_plan_round(const px_round *round, px_error *error) {
     planner p = {round, round->size.width, px_divide_up((uint64_t)round->size.width, WORD_BITS)};
     bool ok = find_trips(&p, PX_AXIS_X) && find_trips(&p, PX_AXIS_Y);
     p.at_source_row = new_slots(&p, &ok);
@@ -479,5 +483,5 @@ bool px_plan_round(const px_round *round) {
     free(p.first_copy);
     free(p.next_copy);
     free(p.order);
-    return ok;
+    return ok ? px_may_go_on(round->watch, error) : px_out_of_memory(error);
 }

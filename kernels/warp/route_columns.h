@@ -2,6 +2,7 @@
 #ifndef PX_KERNELS_WARP_ROUTE_COLUMNS_H
 #define PX_KERNELS_WARP_ROUTE_COLUMNS_H
 
+#include "base/watch.h"
 #include "kernels/warp/route_plan.h"
 
 /* An output pixel and its quad. Along an axis, the quad's second half lies just after its first,
@@ -23,9 +24,10 @@ typedef struct {
     /* The tile's corner in the round's first channel of the plan, whose elements start as zeros. */
     int32_t *plan;
     px_size plan_size;
+    px_watch watch;
 } px_round;
 
-/* Serves as many of the wants as there is room for, and at least one. False if memory ran out. */
-bool px_plan_round(const px_round *round);
+/* Serves as many of the wants as there is room for, and at least one. */
+bool px_plan_round(const px_round *round, px_error *error);
 
 #endif

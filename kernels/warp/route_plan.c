@@ -9,6 +9,7 @@ typedef struct {
     px_size tile;
     uint32_t options[2]; /* by axis */
     px_store *plan;
+    px_watch watch;
     px_error *error;
 } planning;
 
@@ -120,7 +121,7 @@ static bool plan_round(const planning *p, size_t corner, int first_channel, px_r
     if (!grow_plan(p, first_channel + round->channels.count))
         return false;
     round->plan = (int32_t *)px_store_channel(p->plan, first_channel) + corner;
-    return px_plan_round(round) || px_out_of_memory(p->error);
+    return px_plan_round(round, p->error);
 }
 
 static bool plan_tile(planning *p, size_t corner, px_want *wants) {
@@ -131,7 +132,8 @@ static bool plan_tile(planning *p, size_t corner, px_want *wants) {
         {p->options[PX_AXIS_X] & PX_ROUTE_RING, p->options[PX_AXIS_Y] & PX_ROUTE_RING},
         px_route_channels_for(p->options[PX_AXIS_X]),
         wants,
-        .plan_size = p->plan->size};
+        .plan_size = p->plan->size,
+        .watch = p->watch};
     if (!list_wants(p, corner, &round))
         return false;
 
@@ -143,12 +145,13 @@ static bool plan_tile(planning *p, size_t corner, px_want *wants) {
     return true;
 }
 
-bool px_plan_route(const px_store *survey, px_size tile, px_store *plan, px_error *error) {
+bool px_plan_route(const px_store *survey, px_size tile, px_watch watch, px_store *plan,
+                   px_error *error) {
     *plan = (px_store){.type = PX_TYPE_I32, .size = survey->size};
     if (survey->type != PX_TYPE_U32 || survey->channels != PX_SURVEY_CHANNELS)
         return px_fail(error, "a route is planned from %d channels of u32", PX_SURVEY_CHANNELS);
 
-    planning p = {survey, tile, .plan = plan, .error = error};
+    planning p = {survey, tile, .plan = plan, .watch = watch, .error = error};
     px_want *wants = px_allocate(px_area(tile), sizeof *wants, error);
     bool ok = wants != NULL;
     for (int top = 0; ok && top < survey->size.height; top += tile.height)

@@ -140,6 +140,10 @@ static bool stream_frame(px_job *job, px_error *error) {
 bool px_job_run_frame(px_job *job, px_error *error) {
     PX_AS_GUEST;
     px_run *run = &job->run;
+    px_begin_watch(job);
+    if (run->video.is_open)
+        run->video.earlier = px_totals_of(run);
+
     double start = omp_get_wtime();
     bool ok =
         px_job_ready_frame(job, error) &&

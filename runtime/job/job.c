@@ -3,6 +3,7 @@
 
 #include "io/formats/table.h"
 #include "isa/assembly.h"
+#include "pipeline/pipe.h"
 #include "runtime/guest.h"
 #include "runtime/machine_file.h"
 
@@ -63,9 +64,22 @@ static bool open_assembly(px_job *job, const char *name, px_error *error) {
 
 static bool open_source(px_job *job, const char *path, px_compiler *compiler, px_error *error) {
     px_compile_request request = {path, .wanted = PX_EVERY_ARRAY, .machine = &px_default_machine,
-                                  .is_outline = true};
+                                  .is_outline = true, .text = job->pipeline_text};
     job->compiler = compiler;
     return take_outline(job, compiler(&request, error), error);
+}
+
+static bool open_text(px_job *job, const char *name, const char *text, px_error *error) {
+    if (!px_same_name(px_extension(name), "pipe")) {
+        job->assembly = (px_contents){name, strdup(text), strlen(text)};
+        return open_assembly(job, name, error);
+    }
+
+    if (strlen(text) > PX_LONGEST_PIPE)
+        return px_fail(error, "%s is longer than %d bytes", name, PX_LONGEST_PIPE);
+    job->pipeline_text = strdup(text);
+    return job->pipeline_text ? open_source(job, name, px_compile_pipeline, error)
+                              : px_out_of_memory(error);
 }
 
 static bool open_program(px_job *job, const char *program, px_error *error) {
@@ -87,6 +101,11 @@ static bool open_program(px_job *job, const char *program, px_error *error) {
     return job->outline != NULL;
 }
 
+static px_job *create_job(px_error *error) {
+    px_prepare_for_forks();
+    return px_allocate(1, sizeof(px_job), error);
+}
+
 static px_job *keep_if(bool is_open, px_job *job) {
     if (is_open)
         return job;
@@ -96,20 +115,18 @@ static px_job *keep_if(bool is_open, px_job *job) {
 
 px_job *px_job_open(const char *program, px_error *error) {
     PX_AS_GUEST;
-    px_job *job = px_allocate(1, sizeof *job, error);
+    px_job *job = create_job(error);
     return keep_if(job && open_program(job, program, error), job);
 }
 
-px_job *px_job_open_text(const char *name, const char *assembly, px_error *error) {
+px_job *px_job_open_text(const char *name, const char *text, px_error *error) {
     PX_AS_GUEST;
-    px_job *job = px_allocate(1, sizeof *job, error);
-    if (job)
-        job->assembly = (px_contents){name, strdup(assembly), strlen(assembly)};
-    return keep_if(job && open_assembly(job, name, error), job);
+    px_job *job = create_job(error);
+    return keep_if(job && open_text(job, name, text, error), job);
 }
 
 px_job *px_job_open_source(const char *path, px_compiler *compiler, px_error *error) {
-    px_job *job = px_allocate(1, sizeof *job, error);
+    px_job *job = create_job(error);
     return keep_if(job && open_source(job, path, compiler, error), job);
 }
 
@@ -119,7 +136,11 @@ void px_job_free(px_job *job) {
     px_run_clear(&job->run);
     px_program_free(job->outline);
     free(job->assembly.bytes);
+    free(job->pipeline_text);
+    free(job->description);
+    free(job->notes);
     free(job->settings.items);
+    free(job->held_images.items);
     free(job->inputs.items);
     free(job->file_notes.characters.items);
     free(job);
@@ -178,6 +199,39 @@ bool px_job_set(px_job *job, const char *name, const char *value, px_error *erro
     bool ok = text && keep_setting(job, name, text, error);
     free(text);
     return ok;
+}
+
+const px_image *px_find_held_image(const px_held_images *held, const char *path) {
+    for (size_t i = held ? held->count : 0; i-- > 0;)
+        if (px_same_name(held->items[i].path, path))
+            return held->items[i].image;
+    return NULL;
+}
+
+static bool set_table(px_job *job, const char *name, const px_image *table, px_error *error) {
+    char *text = px_table_image_as_text(table, name, error);
+    bool ok = text && keep_setting(job, name, text, error);
+    free(text);
+    return ok;
+}
+
+bool px_job_set_image(px_job *job, const char *name, const px_image *image, px_error *error) {
+    PX_AS_GUEST;
+    const px_parameter *own = px_find_parameter(job->parameters, name);
+    if (!image)
+        return px_misuse(error, "there is no image to give for %s", name);
+    if (own && own->kind == PX_PARAMETER_TABLE)
+        return set_table(job, name, image, error);
+    if (px_job_parameter(job, name) && !(own && own->kind == PX_PARAMETER_TEXT))
+        return px_misuse(error, "--%s takes no array", name);
+
+    /* It looks like a file's name, so a program takes it for one. */
+    char path[256];
+    snprintf(path, sizeof path, "%.200s.array", name);
+    if (!px_job_set(job, name, path, error))
+        return false;
+    px_held_image held = {job->settings.items[job->settings.count - 1].text, image};
+    return PX_PUSH(job->held_images, held) || px_out_of_memory(error);
 }
 
 bool px_job_add_input(px_job *job, const px_image *image, px_error *error) {

@@ -49,6 +49,8 @@ typedef struct {
     int frames;
     uint64_t first_cycles, later_cycles; /* of the first frame, and of all the others */
     uint64_t earlier_tiles;              /* before the latest frame */
+    px_totals earlier;                   /* and the totals then */
+    char *frame_report;                  /* of that frame, if it has been asked for */
     px_simulator *before; /* of the frames so far, if the next is to be run apart; else NULL */
 } px_sequence;
 
@@ -59,7 +61,8 @@ typedef struct {
     px_program *program;
     px_image
         *images[PX_MOST_ARRAYS]; /* by array: results, and inputs that were read or converted */
-    px_image *named_input;       /* the first input, if a setting names its file */
+    const px_image *named_input; /* the first input, if a setting gives it */
+    px_image *named_file;        /* the same, if it had to be read */
     px_store stores[PX_MOST_ARRAYS];
     px_array_set wanted; /* when it began */
     px_size mesh, frame;
@@ -77,16 +80,30 @@ typedef struct {
     char *report_text;
 } px_run;
 
+/* Images that were given in the place of files. Each has a made-up path, which its setting holds.
+ */
+typedef struct {
+    const char *path;
+    const px_image *image;
+} px_held_image;
+
+typedef PX_VECTOR(px_held_image) px_held_images;
+
+/* NULL if the path is a real one. */
+const px_image *px_find_held_image(const px_held_images *held, const char *path);
+
 /* What a compiler makes a program for. */
 typedef struct {
     const char *path;
     px_settings settings;
     px_array_set wanted;
     const px_machine *machine;
-    const px_store *input; /* the first; may be NULL */
-    px_text *file_notes;   /* on the files that it reads; may be NULL */
-    bool is_outline;       /* so only the declarations matter */
-    bool is_divided;       /* the mesh is known not to hold the frame */
+    const px_store *input;             /* the first; may be NULL */
+    px_text *file_notes;               /* on the files that it reads; may be NULL */
+    bool is_outline;                   /* so only the declarations matter */
+    bool is_divided;                   /* the mesh is known not to hold the frame */
+    const char *text;                  /* a pipeline's, if it is not to be read from `path` */
+    const px_held_images *held_images; /* may be NULL */
 } px_compile_request;
 
 /* The library compiles pipelines itself. A front end may hand it a compiler for another language.
@@ -99,20 +116,30 @@ px_job *px_job_open_source(const char *path, px_compiler *compiler, px_error *er
 /* px_job_open, or a front end's wider version of it. */
 typedef px_job *px_opener(const char *program, px_error *error);
 
+typedef struct {
+    px_watch watch;
+    double next_question; /* a time */
+    bool has_said_stop;
+} px_host_watch;
+
 struct px_job {
     const px_kernel *kernel; /* or else: */
     px_compiler *compiler;   /* or else: */
     px_contents assembly;
+    char *pipeline_text; /* for the compiler, if there is no file */
     px_program *outline; /* has the declarations, which no setting changes */
     const px_parameter *parameters;
 
     PX_VECTOR(px_setting) settings;
     PX_VECTOR(const px_image *) inputs;
+    px_held_images held_images;
     px_array_set wanted;
     px_text file_notes;        /* a line for each note on a file that it read, or from a kernel */
     _Atomic uint64_t progress; /* cycles simulated so far */
     px_timeline *timeline;     /* to record the run in; may be NULL */
     px_twin_observer twin_observer;
+    px_host_watch host;
+    char *description, *notes; /* as they were last handed out */
     px_run run;
 };
 
@@ -146,6 +173,10 @@ bool px_collect_lists(px_run *run, px_error *error);
 /* frames.c. The first step of px_job_run_frame: all but the simulation. */
 bool px_job_ready_frame(px_job *job, px_error *error);
 
+/* watch.c. Each run or frame begins it anew. */
+void px_begin_watch(px_job *job);
+px_watch px_watch_of(px_job *job);
+
 /* wires.c. The last step of preparing, once the frame and the mesh are known. A run that was only
  * built is taken to fill its mesh. */
 bool px_fit_to_wires(px_run *run, px_error *error);
@@ -156,6 +187,8 @@ bool px_make_plans(px_job *job, px_error *error);
 bool px_check_plans_for_frames(const px_job *job, bool *change, px_error *error);
 
 /* placement.c */
+/* The image that is held under that path, or else the file's. `read` gets that one, to be freed. */
+const px_image *px_fetch_input(px_job *job, const char *path, px_image **read, px_error *error);
 bool px_place_arrays(px_job *job, px_error *error);
 /* Takes the added inputs' samples again, in the types that they were first given. */
 bool px_renew_inputs(px_job *job, px_error *error);
@@ -170,6 +203,8 @@ px_size px_given_mesh(const px_run *run);
 /* A list's rows as an image, in the declared order. */
 px_image *px_collect_list(const px_array *list, const px_cells *cells, px_error *error);
 
+/* Of all that the run has done so far. */
+px_totals px_totals_of(const px_run *run);
 /* Leaves the report of a finished run in it, as JSON and as text. */
 bool px_make_report(px_run *run, px_error *error);
 

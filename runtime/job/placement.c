@@ -87,6 +87,14 @@ bool px_renew_inputs(px_job *job, px_error *error) {
     return true;
 }
 
+const px_image *px_fetch_input(px_job *job, const char *path, px_image **read, px_error *error) {
+    const px_image *held = px_find_held_image(&job->held_images, path);
+    if (held)
+        return held;
+    *read = px_read_image(path, &job->file_notes, error);
+    return *read;
+}
+
 /* An input comes from the file that a setting of its name gives, or else from those added. */
 static bool bind_inputs(px_job *job, px_error *error) {
     px_run *run = &job->run;
@@ -105,7 +113,7 @@ static bool bind_inputs(px_job *job, px_error *error) {
         if (run->named_input && i == px_first_input(run->program))
             image = run->named_input;
         else if (path)
-            image = run->images[i] = px_read_image(path, &job->file_notes, error);
+            image = px_fetch_input(job, path, &run->images[i], error);
         else
             image = job->inputs.items[used++];
         if (!image || !fit_input(run, i, image, error))

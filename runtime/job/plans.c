@@ -104,7 +104,8 @@ static px_image *narrowed(const px_store *plan, px_error *error) {
     return image;
 }
 
-static bool make_plan(px_run *run, size_t number, const px_store *stores, px_error *error) {
+static bool make_plan(px_job *job, size_t number, const px_store *stores, px_error *error) {
+    px_run *run = &job->run;
     const px_array *array = &run->program->arrays.items[number];
     const px_store *survey = &stores[array->survey];
     bool is_in_tiles =
@@ -115,7 +116,8 @@ static bool make_plan(px_run *run, size_t number, const px_store *stores, px_err
     run->images[number] = NULL;
 
     px_store plan = {0};
-    if (make && make(survey, is_in_tiles ? run->frame : survey->size, &plan, error))
+    if (make &&
+        make(survey, is_in_tiles ? run->frame : survey->size, px_watch_of(job), &plan, error))
         run->images[number] = narrowed(&plan, error);
     free(plan.elements);
     if (run->images[number])
@@ -151,7 +153,7 @@ bool px_make_plans(px_job *job, px_error *error) {
     ok = ok && run_surveys(job, stores, error);
     for (size_t i = 0; ok && i < program->arrays.count; i++)
         if (program->arrays.items[i].planner)
-            ok = make_plan(run, i, stores, error);
+            ok = make_plan(job, i, stores, error);
 
     for (size_t i = 0; i < program->arrays.count; i++)
         px_image_free(images[i]);

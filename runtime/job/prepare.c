@@ -1,6 +1,5 @@
 /* The steps before a run, each of which needs the one before it: the options and the machine, the
  * program for that machine, its arrays (placement.c), and how their frame goes on the mesh. */
-#include "io/formats/formats.h"
 #include "isa/assembly.h"
 #include "runtime/job/job.h"
 #include "runtime/machine_file.h"
@@ -41,9 +40,12 @@ static bool read_named_input(px_job *job, px_error *error) {
 
     const char *path =
         px_setting_text(px_job_settings(job), job->outline->arrays.items[first].name);
-    if (path)
-        job->run.named_input = px_read_image(path, &job->file_notes, error);
-    return !path || job->run.named_input;
+    if (!path)
+        return true;
+
+    px_run *run = &job->run;
+    run->named_input = px_fetch_input(job, path, &run->named_file, error);
+    return run->named_input != NULL;
 }
 
 static const px_store *first_input(const px_job *job) {
@@ -62,6 +64,8 @@ static px_program *make_program(const px_job *job, px_settings settings, const p
         request.input = input;
         request.file_notes = file_notes;
         request.is_divided = division->is_divided;
+        request.text = job->pipeline_text;
+        request.held_images = &job->held_images;
         return job->compiler(&request, error);
     }
 

@@ -1,15 +1,16 @@
 /* The report of one run: the totals that every report has, and what only a job can add to them. */
 #include "rtl/area.h"
+#include "runtime/guest.h"
 #include "runtime/job/job.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-static void add_costs(json_t *report, const px_run *run) {
+static void add_costs(json_t *report, const px_run *run, int frames) {
     double seconds = json_real_value(json_object_get(report, "simulated_seconds"));
     const px_program *program = run->program;
     json_object_set_new(report, "frames_per_second",
-                        seconds > 0 ? json_real(PX_MAX(run->video.frames, 1) / seconds)
-                                    : json_null());
+                        seconds > 0 ? json_real(PX_MAX(frames, 1) / seconds) : json_null());
     json_object_update_new(json_object_get(report, "pe"),
                            json_pack("{s:i, s:i, s:i}", "registers",
                                      (int)program->registers[PX_WORD], "wide_registers",
@@ -33,7 +34,7 @@ static void add_video(json_t *report, const px_sequence *video) {
                         json_pack("{s:i, s:o}", "frames", video->frames, "cycles_per_frame", mean));
 }
 
-static void add_layout(json_t *report, const px_run *run) {
+static void add_layout(json_t *report, const px_run *run, uint64_t earlier_tiles) {
     const px_tiling *tiling = px_simulator_tiling(run->simulator);
     if (px_area(run->patch) > 0)
         json_object_set_new(report, "patch", px_json_size(run->patch));
@@ -45,7 +46,7 @@ static void add_layout(json_t *report, const px_run *run) {
         json_object_set_new(halo, px_direction_names[side], json_integer(tiling->reach.hops[side]));
     json_object_set_new(report, "tiling",
                         json_pack("{s:o, s:i, s:o}", "tiles",
-                                  px_json_count(run->video.earlier_tiles + tiling->tiles), "phases",
+                                  px_json_count(earlier_tiles + tiling->tiles), "phases",
                                   tiling->phases, "halo", halo));
 }
 
@@ -95,7 +96,7 @@ static void add_stream(json_t *report, const px_run *run) {
     json_object_set_new(report, "stream", stream);
 }
 
-bool px_make_report(px_run *run, px_error *error) {
+px_totals px_totals_of(const px_run *run) {
     px_totals totals = {.seconds = run->seconds};
     if (run->simulator)
         px_add_to_totals(&totals, run->simulator, run->mesh);
@@ -105,21 +106,46 @@ bool px_make_report(px_run *run, px_error *error) {
                                                    [PX_CAUSE_COMPUTE] = run->streamed.working,
                                                    [PX_CAUSE_CONTROL] = run->streamed.draining},
                                         .port_bits = run->streamed.port_bits};
+    return totals;
+}
 
-    json_t *report = run->report = px_new_report(run->program->name, &run->machine);
+/* `video` is the part of a sequence that the totals cover: all zeros for one picture. */
+static json_t *new_report(const px_run *run, const px_totals *totals, const px_sequence *video) {
+    json_t *report = px_new_report(run->program->name, &run->machine);
     json_object_set_new(report, "frame", px_json_size(run->frame));
-    px_report_totals(report, &totals, &run->machine);
-    add_costs(report, run);
-    if (run->video.frames > 0)
-        add_video(report, &run->video);
+    px_report_totals(report, totals, &run->machine);
+    add_costs(report, run, video->frames);
+    if (video->frames > 0)
+        add_video(report, video);
     if (run->simulator) {
         add_area(report, run);
-        add_layout(report, run);
+        add_layout(report, run, video->earlier_tiles);
         add_facts(report, run);
     } else {
         add_stream(report, run);
     }
+    return report;
+}
 
-    run->report_text = px_finish_report(report, &totals);
+bool px_make_report(px_run *run, px_error *error) {
+    px_totals totals = px_totals_of(run);
+    run->report = new_report(run, &totals, &run->video);
+    run->report_text = px_finish_report(run->report, &totals);
     return run->report_text || px_out_of_memory(error);
+}
+
+const char *px_job_frame_report(px_job *job) {
+    PX_AS_GUEST;
+    px_run *run = &job->run;
+    if (!run->video.is_open)
+        return NULL;
+
+    px_totals totals = px_totals_of(run);
+    px_subtract_totals(&totals, &run->video.earlier);
+    json_t *report = new_report(run, &totals, &(px_sequence){0});
+
+    free(run->video.frame_report);
+    run->video.frame_report = px_finish_report(report, &totals);
+    json_decref(report);
+    return run->video.frame_report;
 }

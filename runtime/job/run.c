@@ -18,13 +18,14 @@ void px_run_clear(px_run *run) {
     px_simulator_free(run->video.before);
     for (size_t i = 0; i < PX_MOST_ARRAYS; i++)
         px_image_free(run->images[i]);
-    px_image_free(run->named_input);
+    px_image_free(run->named_file);
     px_program_free(run->program);
     px_program_free(run->unwired);
     px_program_free(run->unfolded);
     json_decref(run->report);
     free(run->report_text);
     free(run->video.own_listing);
+    free(run->video.frame_report);
     *run = (px_run){0};
 }
 
@@ -42,6 +43,7 @@ px_simulator_options px_job_simulation(px_job *job) {
                                     .threads = run->options[PX_OPTION_THREADS].integer,
                                     .memory_limit = px_usable_memory(),
                                     .progress = &job->progress,
+                                    .watch = px_watch_of(job),
                                     .timeline = job->timeline ? px_timeline_add : NULL,
                                     .observer_context = job->timeline};
     if (job->kernel && !options.max_cycles)
@@ -99,7 +101,8 @@ bool px_job_stream(px_job *job, px_error *error) {
         .interval = options.machine->stream.interval,
         .depth = options.machine->stream.depth,
         .max_cycles = options.max_cycles,
-        .memory_limit = options.memory_limit};
+        .memory_limit = options.memory_limit,
+        .watch = options.watch};
     return px_stream(job->run.program, &request, &job->run.streamed, error);
 }
 
@@ -117,6 +120,7 @@ static bool prepare_and_run(px_job *job, px_error *error) {
 
 bool px_job_run(px_job *job, px_error *error) {
     PX_AS_GUEST;
+    px_begin_watch(job);
     bool ok = prepare_and_run(job, error) && px_make_report(&job->run, error);
     if (!ok)
         px_run_clear(&job->run);

@@ -51,6 +51,22 @@ void px_sum_totals(px_totals *sum, const px_totals *more) {
     sum->seconds += more->seconds;
 }
 
+void px_subtract_totals(px_totals *sum, const px_totals *part) {
+    for (px_cause cause = 0; cause < PX_CAUSE_COUNT; cause++) {
+        sum->counters.cycles[cause] -= part->counters.cycles[cause];
+        sum->joules[cause] -= part->joules[cause];
+    }
+
+    sum->counters.total -= part->counters.total;
+    sum->counters.instructions -= part->counters.instructions;
+    sum->counters.moves -= part->counters.moves;
+    sum->counters.move_bits -= part->counters.move_bits;
+    sum->counters.port_bits -= part->counters.port_bits;
+    sum->counters.active -= part->counters.active;
+    sum->capacity -= part->capacity;
+    sum->seconds -= part->seconds;
+}
+
 void px_add_to_totals(px_totals *sum, const px_simulator *simulator, px_size mesh) {
     px_totals own = {mesh, *px_simulator_counters(simulator)};
     own.capacity = (double)own.counters.instructions * (double)px_area(mesh);

@@ -16,6 +16,8 @@ typedef struct {
 } px_totals;
 
 void px_sum_totals(px_totals *sum, const px_totals *more);
+/* The mesh and a PE's bits are no sums, so they stay. */
+void px_subtract_totals(px_totals *sum, const px_totals *part);
 void px_add_to_totals(px_totals *sum, const px_simulator *simulator, px_size mesh);
 
 json_t *px_new_report(const char *program, const px_machine *machine);
