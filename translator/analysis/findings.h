@@ -13,8 +13,6 @@ typedef enum {
     PX_UNSUPPORTED /* the translator cannot tell, or cannot do it */
 } px_verdict_kind;
 
-extern const char *const px_verdict_names[];
-
 typedef struct {
     px_verdict_kind kind;
     px_remark reason;
