@@ -57,6 +57,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
+list(FILTER cli_sources EXCLUDE REGEX "/cli/module/")
 add_executable(pixmesh ${cli_sources})
 target_link_libraries(pixmesh PRIVATE px_study px_translator)
 pixmesh_warnings(pixmesh)

@@ -3,10 +3,8 @@
  * opens. */
 #include "cli/translation.h"
 
-#include "cli/toolchain/dialect.h"
-#include "io/module.h"
+#include "cli/toolchain/reading.h"
 #include "runtime/machine_file.h"
-#include "translator/module.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -14,59 +12,20 @@
 
 const char *const px_target_names[] = {"mesh", "openmp", "cuda", "hybrid", "hls", "verilog", NULL};
 
-static const px_translator *load_translator(px_error *error) {
-    return px_load_module("front-end", "read C", error);
-}
-
 bool px_translate_file(const px_translation_request *request, px_translation *t, px_error *error) {
     *t = (px_translation){0};
-    const px_translator *translator = load_translator(error);
+    const px_translator *translator = px_load_translator(error);
     return translator && translator->translate(*request, t, error);
 }
 
 const char *px_write_translation(px_translation *t, px_error *error) {
-    const px_translator *translator = load_translator(error);
+    const px_translator *translator = px_load_translator(error);
     return translator ? translator->translated_text(t, error) : NULL;
-}
-
-/* The reading of one C file. */
-typedef struct {
-    px_toolchain tools;
-    px_dialect dialect;
-    px_c_request request; /* starts with only its path; then lasts as long as the tools' arena */
-} reading;
-
-static bool consult_compiler(void *context) {
-    reading *r = context;
-    px_toolchain *tools = &r->tools;
-    px_words flags = {0};
-    px_add_all(tools, &flags, r->dialect.flags);
-    px_add_words(tools, &r->dialect.flags, "-ffp-contract=off", NULL);
-    if (px_toolchain_open(tools, &(px_error){0})) {
-        px_add_words(tools, &flags, "-I", tools->headers, NULL);
-        px_add_words(tools, &r->dialect.flags, "-I", tools->headers, NULL);
-    }
-    PX_ADD(&tools->arena, flags, NULL);
-
-    r->request = (px_c_request){.path = px_sprint(&tools->arena, "%s", r->request.path)};
-    r->request.flags = flags.items;
-    px_consult_compiler(tools, &r->dialect, &r->request, false, &(px_error){0});
-    return true;
-}
-
-/* Has the file read as `pixmesh cc` would read it with the dialect's flags. Where there is no
- * compiler, or it fails, libclang takes those flags and reads the file alone. So this fails only
- * if memory runs out. */
-static bool make_request(reading *r, const char *path, px_error *error) {
-    r->request.path = path;
-    bool ok = px_arena_run(&r->tools.arena, consult_compiler, r, error);
-    px_toolchain_clear(&r->tools);
-    return ok;
 }
 
 /* The reading of a file as it was at one time. */
 typedef struct kept_reading {
-    reading reading;
+    px_c_reading reading;
     struct timespec changed;
     _Atomic bool has_parsed;
     struct kept_reading *earlier;
@@ -81,7 +40,7 @@ static kept_reading *read_and_keep(const char *path, struct timespec changed, px
     kept_reading *kept = px_allocate(1, sizeof *kept, error);
     if (!kept)
         return NULL;
-    if (!make_request(&kept->reading, path, error)) {
+    if (!px_make_reading(&kept->reading, path, error)) {
         px_arena_free(&kept->reading.tools.arena);
         free(kept);
         return NULL;
@@ -94,10 +53,12 @@ static kept_reading *read_and_keep(const char *path, struct timespec changed, px
 
 /* A sweep compiles its files many times and on many threads, so the compiler's answers are kept. A
  * file that changes, as it may while the viewer watches it, is read again. */
-static bool request_for_filter(const char *path, px_c_request *request, px_error *error) {
+static bool request_for_filter(const px_compile_request *job, px_c_request *request,
+                               px_error *error) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static kept_reading *latest;
 
+    const char *path = job->path;
     struct stat file = {0};
     stat(path, &file);
     pthread_mutex_lock(&lock);
@@ -115,26 +76,8 @@ static bool request_for_filter(const char *path, px_c_request *request, px_error
     return kept != NULL;
 }
 
-static px_program *compile_filter(const px_compile_request *job_request, px_error *error) {
-    const px_store *input = job_request->input;
-    if (!input && !job_request->is_outline) {
-        px_raise(error, PX_ERROR_USAGE, "%s is compiled for its image's size, so give an input",
-                 job_request->path);
-        return NULL;
-    }
-
-    const px_translator *translator = load_translator(error);
-    if (!translator)
-        return NULL;
-
-    px_filter_request request = {.model = px_model_of(job_request->machine),
-                                 .settings = job_request->settings,
-                                 .wanted = job_request->wanted,
-                                 .size = input ? input->size : (px_size){0},
-                                 .channels = input ? input->channels : 1};
-    if (!request_for_filter(job_request->path, &request.c, error))
-        return NULL;
-    return translator->translate_filter(request, error);
+static px_program *compile_filter(const px_compile_request *job, px_error *error) {
+    return px_compile_image_function(job, request_for_filter, error);
 }
 
 px_job *px_open_program(const char *program, px_error *error) {
@@ -153,7 +96,7 @@ bool px_choose_translation(const px_command_line *line, const px_parameter *opti
     if (!px_machine_load(px_option_value(line, options, PX_MACHINE).text, &machine, error))
         return false;
 
-    const px_translator *translator = load_translator(error);
+    const px_translator *translator = px_load_translator(error);
     if (!translator)
         return false;
 
@@ -175,7 +118,7 @@ bool px_translate_input(px_command_line *line, const px_parameter *options, bool
     if (!px_choose_translation(line, options, &request, error))
         return false;
 
-    reading r = {0};
+    px_c_reading r = {0};
     if (request.target->needs_openmp)
         PX_ADD(&line->arena, r.dialect.flags, "-fopenmp");
     for (int option = PX_INCLUDE; option <= PX_STANDARD; option++)
@@ -184,7 +127,7 @@ bool px_translate_input(px_command_line *line, const px_parameter *options, bool
                    px_sprint(&line->arena, "%s%s", prefixes[option], *value));
 
     const char *path = line->inputs.items[0];
-    bool ok = make_request(&r, path, error);
+    bool ok = px_make_reading(&r, path, error);
     request.c = r.request;
     request.c.path = path; /* the translation outlasts the tools */
     request.c.wants_switches = !judges_all;

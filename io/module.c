@@ -25,7 +25,7 @@ bool px_find_own_folder(const char *installed, const char *built, const char *fi
     char own_path[PATH_MAX];
     const char *home = find_home(own_path);
 
-    const char *ways[] = {installed, built, "."};
+    const char *ways[] = {installed, built, ".", ".."}; /* the last is for a module */
     for (size_t i = 0; i < PX_COUNT(ways); i++) {
         char path[LONGEST_PATH];
         bool fits = snprintf(folder, PATH_MAX, "%s/%s", home, ways[i]) < PATH_MAX;

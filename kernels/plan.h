@@ -9,13 +9,13 @@
 #ifndef PX_KERNELS_PLAN_H
 #define PX_KERNELS_PLAN_H
 
+#include "base/interrupt.h"
 #include "base/store.h"
-#include "base/watch.h"
 
 /* The survey is a whole number of tiles, and each is planned for on its own. The plan has the
  * survey's size and i32 elements, which the caller frees. */
-typedef bool px_plan_maker(const px_store *survey, px_size tile, px_watch watch, px_store *plan,
-                           px_error *error);
+typedef bool px_plan_maker(const px_store *survey, px_size tile, px_interrupt interrupt,
+                           px_store *plan, px_error *error);
 
 px_plan_maker *px_find_plan_maker(const char *name, px_error *error);
 

@@ -85,8 +85,9 @@ PX_API const char *px_image_column(const px_image *image, int column, px_sample_
 
 typedef struct px_job px_job;
 
-/* `program` is a kernel's name, or the path of a .pxs or .pipe file. A pipeline is compiled for the
- * settings of each run, so its file must stay as it is while the job is in use. */
+/* `program` is a kernel's name, or the path of a .pxs or .pipe file, or of an image function in a
+ * .c file if the C front end is installed. The last two are compiled for the settings of each run,
+ * so the file must stay as it is while the job is in use. */
 PX_API px_job *px_job_open(const char *program, px_error *error);
 /* The same for text in memory. `name` is for messages. The text is a pipeline if that ends in
  * .pipe, and otherwise assembly. */

@@ -434,7 +434,7 @@ static bool find_work(px_simulator *s) {
 }
 
 static bool execute_next(px_simulator *s) {
-    if (!px_may_go_on(s->options.watch, s->error))
+    if (!px_may_go_on(s->options.interrupt, s->error))
         return false;
 
     px_controller *controller = &s->controller;

@@ -13,7 +13,7 @@
 #ifndef PX_SIMULATOR_SIMULATOR_H
 #define PX_SIMULATOR_SIMULATOR_H
 
-#include "base/watch.h"
+#include "base/interrupt.h"
 #include "simulator/machine.h"
 #include "simulator/planes.h"
 
@@ -64,7 +64,7 @@ typedef struct {
     bool inspectable;           /* keep registers up to date even after their last use */
     bool counts_by_pe;          /* its packets and its instructions in this pass, for heat maps */
     _Atomic uint64_t *progress; /* follows the cycle count, for another thread to read */
-    px_watch watch;             /* asked before each instruction */
+    px_interrupt interrupt;     /* asked before each instruction */
     /* Called for each instruction that takes time, and once the run has finished for each whose
      * output has yet to leave. It sees no state, so it forces no flush. */
     void (*timeline)(void *context, size_t instruction, px_cause cause, uint64_t start,

@@ -124,7 +124,7 @@ static bool run_clock(stream *s, px_error *error) {
 
     int64_t pixels = (int64_t)px_area(s->circuit.frame);
     for (int64_t number = 0; number < pixels + fill; number++) {
-        if (number % s->circuit.frame.width == 0 && !px_may_go_on(s->request->watch, error))
+        if (number % s->circuit.frame.width == 0 && !px_may_go_on(s->request->interrupt, error))
             return false;
         beat(s, number);
         if (!spend(s, number < fill ? &outcome->filling : &outcome->working, interval, error))

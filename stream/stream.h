@@ -2,7 +2,7 @@
 #ifndef PX_STREAM_STREAM_H
 #define PX_STREAM_STREAM_H
 
-#include "base/watch.h"
+#include "base/interrupt.h"
 #include "stream/circuit.h"
 
 typedef struct {
@@ -11,7 +11,7 @@ typedef struct {
     int depth;            /* cycles from the start of a beat until its results leave */
     uint64_t max_cycles;  /* 0 for no limit */
     size_t memory_limit;  /* bytes of host memory for the buffers; 0 for no limit */
-    px_watch watch;
+    px_interrupt interrupt;
 } px_stream_request;
 
 typedef struct {

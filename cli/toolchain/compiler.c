@@ -83,8 +83,11 @@ static void remove_folder(const char *path) {
 void px_toolchain_clear(px_toolchain *tools) {
     while (tools->folders.count)
         remove_folder(tools->folders.items[--tools->folders.count]);
-    if (interruption)
-        raise(interruption);
+
+    int pending = interruption;
+    interruption = 0; /* a program that uses the library may well go on */
+    if (pending)
+        raise(pending);
 }
 
 void px_add_words(px_toolchain *tools, px_words *words, ...) {

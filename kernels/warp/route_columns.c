@@ -405,7 +405,7 @@ static int try_division(planner *p, double part) {
 
     p->waiting = 0;
     for (size_t i = 0; i < p->round->want_count; i++) {
-        if (i % WANTS_BETWEEN_QUESTIONS == 0 && !px_may_go_on(p->round->watch, &(px_error){0}))
+        if (i % WANTS_BETWEEN_QUESTIONS == 0 && !px_may_go_on(p->round->interrupt, &(px_error){0}))
             return 0;
         if (i + LOOKAHEAD < p->round->want_count)
             prefetch_for(p, &p->round->wants[p->order[i + LOOKAHEAD]]);
@@ -483,5 +483,5 @@ bool px_plan_round(const px_round *round, px_error *error) {
     free(p.first_copy);
     free(p.next_copy);
     free(p.order);
-    return ok ? px_may_go_on(round->watch, error) : px_out_of_memory(error);
+    return ok ? px_may_go_on(round->interrupt, error) : px_out_of_memory(error);
 }

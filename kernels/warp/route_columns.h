@@ -2,7 +2,7 @@
 #ifndef PX_KERNELS_WARP_ROUTE_COLUMNS_H
 #define PX_KERNELS_WARP_ROUTE_COLUMNS_H
 
-#include "base/watch.h"
+#include "base/interrupt.h"
 #include "kernels/warp/route_plan.h"
 
 /* An output pixel and its quad. Along an axis, the quad's second half lies just after its first,
@@ -24,7 +24,7 @@ typedef struct {
     /* The tile's corner in the round's first channel of the plan, whose elements start as zeros. */
     int32_t *plan;
     px_size plan_size;
-    px_watch watch;
+    px_interrupt interrupt;
 } px_round;
 
 /* Serves as many of the wants as there is room for, and at least one. */

@@ -9,7 +9,7 @@ typedef struct {
     px_size tile;
     uint32_t options[2]; /* by axis */
     px_store *plan;
-    px_watch watch;
+    px_interrupt interrupt;
     px_error *error;
 } planning;
 
@@ -133,7 +133,7 @@ static bool plan_tile(planning *p, size_t corner, px_want *wants) {
         px_route_channels_for(p->options[PX_AXIS_X]),
         wants,
         .plan_size = p->plan->size,
-        .watch = p->watch};
+        .interrupt = p->interrupt};
     if (!list_wants(p, corner, &round))
         return false;
 
@@ -145,13 +145,13 @@ static bool plan_tile(planning *p, size_t corner, px_want *wants) {
     return true;
 }
 
-bool px_plan_route(const px_store *survey, px_size tile, px_watch watch, px_store *plan,
+bool px_plan_route(const px_store *survey, px_size tile, px_interrupt interrupt, px_store *plan,
                    px_error *error) {
     *plan = (px_store){.type = PX_TYPE_I32, .size = survey->size};
     if (survey->type != PX_TYPE_U32 || survey->channels != PX_SURVEY_CHANNELS)
         return px_fail(error, "a route is planned from %d channels of u32", PX_SURVEY_CHANNELS);
 
-    planning p = {survey, tile, .plan = plan, .watch = watch, .error = error};
+    planning p = {survey, tile, .plan = plan, .interrupt = interrupt, .error = error};
     px_want *wants = px_allocate(px_area(tile), sizeof *wants, error);
     bool ok = wants != NULL;
     for (int top = 0; ok && top < survey->size.height; top += tile.height)

@@ -80,7 +80,7 @@ def _shape_of(pixels: Array | Image) -> str:
     return f"{width}x{height}x{channels} {pixels.dtype.name}"
 
 
-def run_frame(job: NativeJob, inputs: Iterable[object]) -> None:
+def load_frame(job: NativeJob, inputs: Iterable[object]) -> None:
     """A frame that does not suit the sequence is refused before it can disturb the state."""
     frame = [pixels_of(picture) for picture in inputs]
     if not job.inputs:
@@ -93,7 +93,6 @@ def run_frame(job: NativeJob, inputs: Iterable[object]) -> None:
             f"the sequence's frames are {', '.join(map(_shape_of, job.inputs))}, but this one is "
             f"{', '.join(map(_shape_of, frame)) or 'missing'}; finish() ends a sequence"
         )
-    job.simulate(px.job_run_frame)
 
 
 def _join(frames: list[Array]) -> Array:
@@ -112,7 +111,8 @@ def _join(frames: list[Array]) -> Array:
 def _run_clips(job: NativeJob, clips: list[Array]) -> Result:
     frames = []
     for inputs in zip(*clips):
-        run_frame(job, inputs)
+        load_frame(job, inputs)
+        job.simulate(px.job_run_frame)
         frames.append(job.outputs())
     _warn(job.notes(), depth=2)
 
@@ -155,8 +155,11 @@ class Job:
         """Runs the next frame. The result's report is of this frame alone."""
         with self._lock:
             job = self._running or self._next or self._open()
-            is_first, self._next = self._running is None, None
-            run_frame(job, inputs)
+            is_first = self._running is None
+            load_frame(job, inputs)
+
+            self._running = self._next = None  # unless the frame succeeds
+            job.simulate(px.job_run_frame)
             self._running = job
             result = Result(job.outputs(), present(px.job_frame_report(job.handle)))
             notes = job.notes() if is_first else []

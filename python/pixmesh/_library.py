@@ -85,7 +85,7 @@ class Handle:
 
     _as_parameter_: int | None = None
 
-    def __init__(self, pointer: int, free: Callable[[int], None]) -> None:
+    def __init__(self, pointer: int | None, free: Callable[[int], None]) -> None:
         self._free = free
         self._as_parameter_ = pointer
 

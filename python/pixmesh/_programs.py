@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
+import tempfile
+import weakref
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Union
 
 from ._errors import Error
@@ -54,7 +58,26 @@ def resolve(program: Program) -> str | Source:
     return Source(program, f"text.{_language_of(program)}")
 
 
+def _remove(folder: str, owner: int) -> None:
+    if os.getpid() == owner:  # and not a forked child
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _open_c_text(source: Source) -> Handle:
+    """The C compiler reads only files, so one is kept for as long as the job."""
+    folder = tempfile.mkdtemp(prefix="pixmesh-")
+    job = Handle(None, px.job_free)
+    weakref.finalize(job, _remove, folder, os.getpid())
+
+    path = Path(folder, Path(source.name).name)
+    path.write_bytes(encode(source.text))
+    job._as_parameter_ = call(px.job_open, encode(str(path)))
+    return job
+
+
 def open_job(program: str | Source) -> Handle:
+    if isinstance(program, Source) and program.name.lower().endswith(".c"):
+        return _open_c_text(program)
     if isinstance(program, Source):
         job = call(px.job_open_text, encode(program.name), encode(program.text))
     else:

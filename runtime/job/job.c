@@ -2,6 +2,7 @@
 #include "runtime/job/job.h"
 
 #include "io/formats/table.h"
+#include "io/module.h"
 #include "isa/assembly.h"
 #include "pipeline/pipe.h"
 #include "runtime/guest.h"
@@ -69,6 +70,11 @@ static bool open_source(px_job *job, const char *path, px_compiler *compiler, px
     return take_outline(job, compiler(&request, error), error);
 }
 
+static bool open_c(px_job *job, const char *path, px_error *error) {
+    const px_compiler_module *module = px_load_module("image-function", "read C", error);
+    return module && open_source(job, path, module->compile, error);
+}
+
 static bool open_text(px_job *job, const char *name, const char *text, px_error *error) {
     if (!px_same_name(px_extension(name), "pipe")) {
         job->assembly = (px_contents){name, strdup(text), strlen(text)};
@@ -85,6 +91,8 @@ static bool open_text(px_job *job, const char *name, const char *text, px_error 
 static bool open_program(px_job *job, const char *program, px_error *error) {
     if (px_same_name(px_extension(program), "pipe"))
         return open_source(job, program, px_compile_pipeline, error);
+    if (px_same_name(px_extension(program), "c"))
+        return open_c(job, program, error);
     if (px_same_name(px_extension(program), "pxs"))
         return px_read_file(program, PX_LONGEST_ASSEMBLY, &job->assembly, error) &&
                open_assembly(job, program, error);

@@ -106,9 +106,12 @@ typedef struct {
     const px_held_images *held_images; /* may be NULL */
 } px_compile_request;
 
-/* The library compiles pipelines itself. A front end may hand it a compiler for another language.
- */
+/* The library compiles pipelines itself. For C it loads a module, or a front end hands it one. */
 typedef px_program *px_compiler(const px_compile_request *request, px_error *error);
+
+typedef struct {
+    px_compiler *compile;
+} px_compiler_module;
 
 px_compiler px_compile_pipeline;
 px_job *px_job_open_source(const char *path, px_compiler *compiler, px_error *error);
@@ -117,7 +120,7 @@ px_job *px_job_open_source(const char *path, px_compiler *compiler, px_error *er
 typedef px_job *px_opener(const char *program, px_error *error);
 
 typedef struct {
-    px_watch watch;
+    px_interrupt interrupt;
     double next_question; /* a time */
     bool has_said_stop;
 } px_host_watch;
@@ -175,7 +178,7 @@ bool px_job_ready_frame(px_job *job, px_error *error);
 
 /* watch.c. Each run or frame begins it anew. */
 void px_begin_watch(px_job *job);
-px_watch px_watch_of(px_job *job);
+px_interrupt px_interrupt_of(px_job *job);
 
 /* wires.c. The last step of preparing, once the frame and the mesh are known. A run that was only
  * built is taken to fill its mesh. */

@@ -117,7 +117,7 @@ static bool make_plan(px_job *job, size_t number, const px_store *stores, px_err
 
     px_store plan = {0};
     if (make &&
-        make(survey, is_in_tiles ? run->frame : survey->size, px_watch_of(job), &plan, error))
+        make(survey, is_in_tiles ? run->frame : survey->size, px_interrupt_of(job), &plan, error))
         run->images[number] = narrowed(&plan, error);
     free(plan.elements);
     if (run->images[number])

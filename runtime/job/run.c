@@ -43,7 +43,7 @@ px_simulator_options px_job_simulation(px_job *job) {
                                     .threads = run->options[PX_OPTION_THREADS].integer,
                                     .memory_limit = px_usable_memory(),
                                     .progress = &job->progress,
-                                    .watch = px_watch_of(job),
+                                    .interrupt = px_interrupt_of(job),
                                     .timeline = job->timeline ? px_timeline_add : NULL,
                                     .observer_context = job->timeline};
     if (job->kernel && !options.max_cycles)
@@ -102,7 +102,7 @@ bool px_job_stream(px_job *job, px_error *error) {
         .depth = options.machine->stream.depth,
         .max_cycles = options.max_cycles,
         .memory_limit = options.memory_limit,
-        .watch = options.watch};
+        .interrupt = options.interrupt};
     return px_stream(job->run.program, &request, &job->run.streamed, error);
 }
 

@@ -18,13 +18,13 @@ static bool ask_now_and_then(void *context) {
     if (host->has_said_stop || rough_time() < host->next_question)
         return host->has_said_stop;
 
-    host->has_said_stop = host->watch.says_stop(host->watch.context);
+    host->has_said_stop = host->interrupt.says_stop(host->interrupt.context);
     host->next_question = rough_time() + SECONDS_BETWEEN_QUESTIONS;
     return host->has_said_stop;
 }
 
 void px_job_watch(px_job *job, bool (*says_stop)(void *context), void *context) {
-    job->host.watch = (px_watch){says_stop, context};
+    job->host.interrupt = (px_interrupt){says_stop, context};
     job->run.video.is_open = false;
 }
 
@@ -33,6 +33,7 @@ void px_begin_watch(px_job *job) {
     job->host.next_question = rough_time() + SECONDS_BETWEEN_QUESTIONS;
 }
 
-px_watch px_watch_of(px_job *job) {
-    return job->host.watch.says_stop ? (px_watch){ask_now_and_then, &job->host} : (px_watch){0};
+px_interrupt px_interrupt_of(px_job *job) {
+    return job->host.interrupt.says_stop ? (px_interrupt){ask_now_and_then, &job->host}
+                                         : (px_interrupt){0};
 }

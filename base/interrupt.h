@@ -1,6 +1,6 @@
 /* Lets the caller of long work break it off. The work asks often, so the answer must be cheap. */
-#ifndef PX_BASE_WATCH_H
-#define PX_BASE_WATCH_H
+#ifndef PX_BASE_INTERRUPT_H
+#define PX_BASE_INTERRUPT_H
 
 #include "base/error.h"
 
@@ -8,10 +8,10 @@
 typedef struct {
     bool (*says_stop)(void *context); /* once it has, it goes on saying so */
     void *context;
-} px_watch;
+} px_interrupt;
 
-static inline bool px_may_go_on(px_watch watch, px_error *error) {
-    bool stops = watch.says_stop && watch.says_stop(watch.context);
+static inline bool px_may_go_on(px_interrupt interrupt, px_error *error) {
+    bool stops = interrupt.says_stop && interrupt.says_stop(interrupt.context);
     return !stops || px_fail(error, "the run was interrupted");
 }
 
