@@ -41,9 +41,11 @@ pixmesh_folder(rtl px_simulator px_io)
 pixmesh_folder(runtime px_rtl px_stream px_pipeline px_io PkgConfig::JANSSON Threads::Threads)
 pixmesh_folder(viewer px_runtime px_film PkgConfig::CAIRO PkgConfig::GRAPHVIZ)
 pixmesh_folder(study px_viewer)
+pixmesh_folder(cli px_study px_translator)
 target_compile_definitions(px_runtime PRIVATE PX_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(px_io PUBLIC PX_BIN_TO_LIBRARIES="${bin_to_libraries}")
 include(cmake/Twin.cmake)
+include(cmake/Lessons.cmake)
 include(cmake/Window.cmake)
 
 add_library(px_film STATIC io/codecs/film.c)
@@ -56,10 +58,15 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   pixmesh_lanes(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
 endif()
 
+<<<<<<< HEAD
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
 list(FILTER cli_sources EXCLUDE REGEX "/cli/module/")
 add_executable(pixmesh ${cli_sources})
 target_link_libraries(pixmesh PRIVATE px_study px_translator)
+=======
+add_executable(pixmesh cli/main.c)
+target_link_libraries(pixmesh PRIVATE px_cli)
+>>>>>>> work
 pixmesh_warnings(pixmesh)
 
 include(cmake/Install.cmake)
