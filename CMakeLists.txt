@@ -58,15 +58,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   pixmesh_lanes(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
 endif()
 
-<<<<<<< HEAD
-file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
-list(FILTER cli_sources EXCLUDE REGEX "/cli/module/")
-add_executable(pixmesh ${cli_sources})
-target_link_libraries(pixmesh PRIVATE px_study px_translator)
-=======
 add_executable(pixmesh cli/main.c)
 target_link_libraries(pixmesh PRIVATE px_cli)
->>>>>>> work
 pixmesh_warnings(pixmesh)
 
 include(cmake/Install.cmake)

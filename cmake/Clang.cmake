@@ -21,8 +21,5 @@ target_link_libraries(px_clang PUBLIC px_translator ${PIXMESH_CLANG_LIBRARY})
 
 pixmesh_module(front-end USES px_clang)
 
-# The library's way to that module. It finds the headers from lib/pixmesh.
-pixmesh_module(image-function USES px_runtime SOURCES cli/module/image_function.c
-               cli/toolchain/compiler.c cli/toolchain/dialect.c cli/toolchain/reading.c)
-file(RELATIVE_PATH module_to_headers ${CMAKE_INSTALL_FULL_LIBDIR}/pixmesh ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-target_compile_definitions(px_module_image-function PRIVATE PX_BIN_TO_HEADERS="${module_to_headers}")
+# The library's way to that module.
+pixmesh_module(image-function SOURCES cli/c_module.c USES px_cli)

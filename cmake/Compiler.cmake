@@ -36,7 +36,7 @@ endfunction()
 # pixmesh_folder(NAME DEPENDENCY...) makes the library px_NAME from the C files under NAME/.
 function(pixmesh_folder name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.c)
-  list(FILTER sources EXCLUDE REGEX "/fast/lanes\\.c$|/translator/clang/|/viewer/window/|/io/(codecs|ffmpeg)/|/cli/(main|module)\\.c$")
+  list(FILTER sources EXCLUDE REGEX "/fast/lanes\\.c$|/translator/clang/|/viewer/window/|/io/(codecs|ffmpeg)/|/cli/(main|module|c_module)\\.c$")
   add_library(px_${name} STATIC ${sources})
   target_link_libraries(px_${name} PUBLIC ${ARGN})
   pixmesh_warnings(px_${name})

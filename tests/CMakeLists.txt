@@ -31,6 +31,17 @@ foreach(test ${tests})
     "PIXMESH=$<TARGET_FILE:pixmesh>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support;OMP_WAIT_POLICY=passive;LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.txt:print_suppressions=0")
 endforeach()
 
+# Python itself has no sanitizers, so their library must be loaded first. It frees little at exit.
+foreach(name python_run python_process)
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
+               "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support:${PROJECT_BINARY_DIR}/python")
+  if(PIXMESH_SANITIZE)
+    execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
+                    OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT LD_PRELOAD=${asan} ASAN_OPTIONS=detect_leaks=0)
+  endif()
+endforeach()
+
 # The longest start first, so that no core waits for them at the end.
 foreach(name translator_native translator_random_nests rtl_agreement)
   if(TEST ${name})
