@@ -100,10 +100,10 @@ const char *px_job_notes(px_job *job) {
     px_text_add(&notes, "%s", on_files ? on_files : "");
 
     for (size_t i = 0; run->program && i < job->settings.count; i++) {
-        const char *reason = px_why_no_effect(job, i, PX_FOR_HOST_TIME);
+        px_setting setting = job->settings.items[i];
+        const char *reason = setting.text ? px_why_no_effect(job, i, PX_FOR_HOST_TIME) : NULL;
         if (reason)
-            px_text_add(&notes, "--%s has no effect here: %s\n", job->settings.items[i].name,
-                        reason);
+            px_text_add(&notes, "--%s has no effect here: %s\n", setting.name, reason);
     }
     if (run->note[0])
         px_text_add(&notes, "%s\n", run->note);
