@@ -5,6 +5,7 @@
 #include "runtime/pixmesh.h"
 
 #include <assert.h>
+#include <math.h>
 
 static_assert((int)PX_U8 == (int)PX_TYPE_U8 && (int)PX_I32 == (int)PX_TYPE_I32 &&
                   (int)PX_F64 == (int)PX_TYPE_F64,
@@ -21,6 +22,25 @@ px_image *px_image_create(px_sample_type type, int width, int height, int channe
     if (!px_check_size("the image", (uint64_t)PX_MAX(width, 0), (uint64_t)PX_MAX(height, 0), error))
         return NULL;
     return px_image_allocate((px_type)type, (px_size){width, height}, channels, error);
+}
+
+px_image *px_image_test_card(int width, int height, px_error *error) {
+    PX_AS_GUEST;
+    px_image *card = px_image_create(PX_U8, width, height, 1, error);
+    uint8_t *pixel = card ? card->store.elements : NULL;
+    double side = PX_MAX(width, height);
+
+    /* A chessboard that brightens towards the south-east, with a white ring on it. */
+    for (int y = 0; card && y < height; y++) {
+        for (int x = 0; x < width; x++) {
+            double u = (x + 0.5) / side;
+            double v = (y + 0.5) / side;
+            int square = ((int)(u * 8) + (int)(v * 8)) % 2 ? 130 : 70;
+            bool on_ring = fabs(hypot(u - 0.4, v - 0.4) - 0.25) < 0.04;
+            *pixel++ = (uint8_t)(on_ring ? 255 : square + 60 * u + 40 * v);
+        }
+    }
+    return card;
 }
 
 px_image *px_image_read(const char *path, px_error *error) {

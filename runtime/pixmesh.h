@@ -61,6 +61,8 @@ typedef enum {
 /* Filled with zeros. Channels are grey, grey and alpha, RGB, or RGB and alpha. */
 PX_API px_image *px_image_create(px_sample_type type, int width, int height, int channels,
                                  px_error *error);
+/* The grey picture that a sweep uses when it is given none. */
+PX_API px_image *px_image_test_card(int width, int height, px_error *error);
 /* PNG, JPEG, TIFF, BMP, GIF, WebP, Netpbm, .npy, .npz or .csv. "-" is standard input. */
 PX_API px_image *px_image_read(const char *path, px_error *error);
 /* What a user should know of how the file was read, such as pages left out. NULL if nothing. */
@@ -136,6 +138,10 @@ PX_API double px_job_number(const px_job *job, const char *key);
 /* What the command would note after that run or frame, a line each, such as a setting that had no
  * effect. It compiles the program again to find out. The text lasts until the next call. */
 PX_API const char *px_job_notes(px_job *job);
+/* The run as a row of `pixmesh sweep`, without the varied settings: a flat JSON object, such as
+ * {"mesh.width": 64, ..., "error": "", "setup": "v4-3fa94c07e1b8"}. An empty cell is null. Without
+ * a report, it has only the columns that every table has. It lasts until this is called again. */
+PX_API const char *px_job_row(px_job *job, px_error *error);
 
 #ifdef __cplusplus
 }

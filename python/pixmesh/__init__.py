@@ -15,6 +15,7 @@ from ._images import read, write
 from ._job import Job, describe, help, run
 from ._programs import Source
 from ._result import Result
+from ._sweep import sweep
 from ._view import View, view
 
 __all__ = [
@@ -32,6 +33,7 @@ __all__ = [
     "machines",
     "read",
     "run",
+    "sweep",
     "view",
     "write",
 ]

@@ -21,6 +21,7 @@ Question = ctypes.CFUNCTYPE(c_bool)
 # Each function's result, and then its parameters. These let other threads run meanwhile,
 _SLOW: dict[str, tuple[Any, ...]] = {
     "image_read": (c_void_p, c_char_p, c_void_p),
+    "image_test_card": (c_void_p, c_int, c_int, c_void_p),
     "image_write": (c_bool, c_void_p, c_char_p, c_void_p),
     "image_set_pixels": (None, c_void_p, c_void_p),
     "image_get_pixels": (None, c_void_p, c_void_p),
@@ -29,6 +30,7 @@ _SLOW: dict[str, tuple[Any, ...]] = {
     "job_run": (c_bool, c_void_p, c_void_p),
     "job_run_frame": (c_bool, c_void_p, c_void_p),
     "job_notes": (c_char_p, c_void_p),
+    "job_row": (c_char_p, c_void_p, c_void_p),
 }
 # and these do not, since getting the GIL back could take far longer than they do.
 _QUICK: dict[str, tuple[Any, ...]] = {
