@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import queue
 from collections import deque
@@ -12,6 +13,8 @@ from concurrent.futures.process import BrokenProcessPool
 from typing import TypeVar
 
 Outcome = TypeVar("Outcome")
+Tasks = Sequence[Callable[[], Outcome]]
+Finished = Generator[tuple[int, Future[Outcome]], None, None]
 
 _SECONDS_BETWEEN_SIGNAL_CHECKS = 0.1
 
@@ -35,20 +38,57 @@ def _next_done(done: queue.SimpleQueue[Future[Outcome]]) -> Future[Outcome]:
             return done.get(timeout=_SECONDS_BETWEEN_SIGNAL_CHECKS)
 
 
-def as_finished(
-    tasks: Sequence[Callable[[], Outcome]], executor: Executor
-) -> Generator[tuple[int, Future[Outcome]], None, None]:
-    """Each task's number and finished future. Closing it cancels those that have not begun.
+def _problem(future: Future[Outcome]) -> BaseException | None:
+    return None if future.cancelled() else future.exception()
 
-    One lost worker breaks a whole ProcessPoolExecutor, which does not say whose task it had. So
-    such a pool is given only a task for each worker. If it breaks, each of those places becomes a
+
+def _again(task: Callable[[], Outcome]) -> Outcome:
+    """Given the very same task, Dask would only recall its failure."""
+    return task()
+
+
+def _on_any_executor(tasks: Tasks[Outcome], executor: Executor) -> Finished[Outcome]:
+    """Dask blames a lost worker on every task that was queued there. So if it gives up on several,
+    each is tried again alone."""
+    numbers: dict[Future[Outcome], int] = {}
+    done: queue.SimpleQueue[Future[Outcome]] = queue.SimpleQueue()
+
+    def start(number: int, task: Callable[[], Outcome]) -> None:
+        future = _submit(executor, task)
+        numbers[future] = number
+        future.add_done_callback(done.put)
+
+    try:
+        for number, task in enumerate(tasks):
+            start(number, task)
+
+        suspects = []
+        for _ in tasks:
+            future = _next_done(done)
+            if type(_problem(future)).__name__ == "KilledWorker":
+                suspects.append(future)
+            else:
+                yield numbers[future], future
+
+        for future in suspects:
+            if len(suspects) > 1:
+                start(numbers[future], functools.partial(_again, tasks[numbers[future]]))
+                future = _next_done(done)
+            yield numbers[future], future
+    finally:
+        for future in numbers:
+            future.cancel()
+
+
+def _on_process_pool(tasks: Tasks[Outcome], executor: ProcessPoolExecutor) -> Finished[Outcome]:
+    """One lost worker breaks the whole pool, which does not say whose task it had.
+
+    So the pool is given only a task for each worker. If it breaks, each of those places becomes a
     pool of one process, and its task is tried again there, where it can harm no other.
     """
-    is_process_pool = isinstance(executor, ProcessPoolExecutor)
-    width = getattr(executor, "_max_workers", core_count()) if is_process_pool else len(tasks)
-    idle = [executor] * width
+    idle = [executor] * getattr(executor, "_max_workers", core_count())
     waiting = deque(range(len(tasks)))
-    running: dict[Future[Outcome], tuple[int, Executor]] = {}
+    running: dict[Future[Outcome], tuple[int, ProcessPoolExecutor]] = {}
     done: queue.SimpleQueue[Future[Outcome]] = queue.SimpleQueue()
 
     try:
@@ -61,8 +101,7 @@ def as_finished(
 
             future = _next_done(done)
             number, place = running.pop(future)
-            problem = None if future.cancelled() else future.exception()
-            has_broken = is_process_pool and isinstance(problem, BrokenProcessPool)
+            has_broken = isinstance(_problem(future), BrokenProcessPool)
             if has_broken:
                 idle.append(ProcessPoolExecutor(1, getattr(executor, "_mp_context", None)))
             else:
@@ -76,4 +115,11 @@ def as_finished(
         for future in running:
             future.cancel()
         for place in {*idle, *(place for _, place in running.values())} - {executor}:
-            place.shutdown(wait=False)
+            place.shutdown(wait=place in idle)
+
+
+def as_finished(tasks: Tasks[Outcome], executor: Executor) -> Finished[Outcome]:
+    """Each task's number and finished future. Closing it cancels those that have not begun."""
+    if isinstance(executor, ProcessPoolExecutor):
+        return _on_process_pool(tasks, executor)
+    return _on_any_executor(tasks, executor)

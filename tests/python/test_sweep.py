@@ -18,14 +18,18 @@ from harness import ROOT, SANITIZED, Case
 
 import pixmesh
 
-ENDLESS = ".input image\n.output result\nagain: jump again\n"
+ENDLESS = ".input image\n.output result\nagain: jump again\nout result, 0\n"
 
 
 class Lethal(int):
-    """A number that kills any process to which it is sent, as running out of memory might."""
+    """A number that kills any other process that uses it, as running out of memory might."""
 
-    def __reduce__(self):
-        return signal.raise_signal, (signal.SIGKILL,)
+    owner = os.getpid()
+
+    def __int__(self):
+        if os.getpid() != self.owner:
+            signal.raise_signal(signal.SIGKILL)
+        return self.real
 
 
 class Sweeps(Case):
@@ -59,7 +63,7 @@ class Tables(Sweeps):
     def test_programs_differ_in_their_parameters_and_columns_and_some_runs_fail(self):
         vary = {"program": ["harris", "median", "warp"], "machine": ["default", "stream"], "frame": [12, "9x7"]}
         rows = pixmesh.sweep("harris", k=0.1, vary=vary)
-        self.assert_as_command(rows, "harris", "-k0.1", *(f"--vary={k}={','.join(map(str, v))}" for k, v in vary.items()))
+        self.assert_as_command(rows, "harris", "--k=0.1", *(f"--vary={k}={','.join(map(str, v))}" for k, v in vary.items()))
         self.assertEqual({bool(row["error"]) for row in rows}, {False, True})
 
     def test_the_test_card_follows_the_mesh(self):
@@ -150,7 +154,7 @@ class Executors(Sweeps):
         import pandas
         from distributed import Client, LocalCluster
 
-        settings = {"scheduler.allowed-failures": 1, "worker.multiprocessing-method": "forkserver"}
+        settings = {"scheduler.allowed-failures": 0, "worker.multiprocessing-method": "forkserver"}
         with dask.config.set({f"distributed.{name}": value for name, value in settings.items()}):
             logging.disable()
             self.addCleanup(logging.disable, logging.NOTSET)
