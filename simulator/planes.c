@@ -16,7 +16,7 @@ bool px_planes_start(px_planes *planes, px_size size, int memory_words, size_t b
 }
 
 /* The margin before a plane is otherwise unused, so its first byte remembers the plane's width. */
-static void make_spare(px_planes *planes, void *plane) {
+void px_plane_give_back(px_planes *planes, void *plane) {
     bool wide = *((char *)plane - PX_MARGIN_BYTES);
     planes->spare[wide].items[planes->spare[wide].count++] = plane;
 }
@@ -41,7 +41,7 @@ void px_planes_clear(px_planes *planes) {
     planes->spare[0].count = planes->spare[1].count = 0;
     for (size_t i = planes->owned.count; i-- > 0;)
         if (!*aside_flag(planes->owned.items[i]))
-            make_spare(planes, planes->owned.items[i]);
+            px_plane_give_back(planes, planes->owned.items[i]);
 }
 
 /* The fast engine visits dozens of planes in each row, so all but small ones share huge pages. */
@@ -96,7 +96,7 @@ void *px_plane_take(px_planes *planes, bool wide, px_error *error) {
 
 void px_plane_install(px_planes *planes, px_home home, void *plane) {
     if (planes->homes[home])
-        make_spare(planes, planes->homes[home]);
+        px_plane_give_back(planes, planes->homes[home]);
     planes->homes[home] = plane;
 }
 

@@ -40,6 +40,12 @@ static inline bool px_home_is_wide(px_home home) {
     return home >= PX_HOME_WIDE && home < PX_HOME_BUFFERS;
 }
 
+/* Whether it is the home that says that a buffer is full. */
+static inline bool px_home_is_flag(px_home home) {
+    return home >= PX_HOME_BUFFERS && home < PX_HOME_TRAFFIC &&
+           (home - PX_HOME_BUFFERS) % (1 + PX_MOST_PACKET_WORDS) == 0;
+}
+
 static inline size_t px_lane_bytes(bool wide) {
     return wide ? 8 : 4;
 }
@@ -79,6 +85,8 @@ static inline size_t px_plane_bytes(const px_planes *planes, bool wide) {
 
 /* A plane of arbitrary contents, to fill and then install. */
 void *px_plane_take(px_planes *planes, bool wide, px_error *error);
+/* For one that is not to be installed after all. */
+void px_plane_give_back(px_planes *planes, void *plane);
 /* The home's old plane becomes spare. NULL makes the home zero. */
 void px_plane_install(px_planes *planes, px_home home, void *plane);
 /* Takes the home's plane, which may be NULL, out of the reach of px_planes_clear. */

@@ -4,6 +4,7 @@
 
 #include "isa/liveness.h"
 #include "simulator/engine.h"
+#include "simulator/fast/loops/recurrence.h"
 #include "simulator/fast/memory.h"
 #include "simulator/fast/sweep.h"
 #include "simulator/reference/reference.h"
@@ -15,6 +16,12 @@
 /* In PEs. For fewer, compiling a node takes longer than it saves. */
 enum { LEAST_AREA_TO_COMPILE = 96 * 96 };
 
+enum {
+    LEAST_AREA_TO_REDUCE_EARLY = 128 * 128,
+    WORK_TO_STORE_A_WORD = 16, /* and to load it again; see px_trace_work */
+    MOST_EARLY_PLANES = 4,
+};
+
 typedef struct {
     const px_lanes *lanes;
     px_register_set *live; /* before each instruction, and at the end */
@@ -25,24 +32,21 @@ typedef struct {
     px_trace trace;
     px_plan plan;
     px_node unscheduled[PX_TRACE_CAPACITY]; /* the trace's nodes, in case they must be run again */
+
+    px_node postponed[PX_TRACE_CAPACITY]; /* the trace's nodes, while one sink runs early */
+    size_t past_early_reductions;         /* the instruction after this trace's last such one */
+    int early_plane_count;
+    void *early_planes[MOST_EARLY_PLANES];
+
+    px_turn_queue queue;
+    px_trace turn; /* started when first needed */
+    bool knows_recurrence;
+    px_recurrence recurrence; /* of the turns in the queue */
+    uint64_t solved_turns;
 } fast_engine;
 
 static fast_engine *engine_of(const px_simulator *s) {
     return s->engine_state;
-}
-
-/* A buffer's words outlast its packet, which a `recv` of more words than were sent would show. */
-static bool keeps_words(const px_simulator *s, px_direction side) {
-    int fewest_sent = PX_MOST_PACKET_WORDS;
-    int most_received = 0;
-    for (size_t i = 0; i < s->program->code.count; i++) {
-        const px_instruction *in = &s->program->code.items[i];
-        if (in->opcode == PX_OP_SEND && in->direction == px_opposite(side))
-            fewest_sent = PX_MIN(fewest_sent, in->source_count);
-        if (in->opcode == PX_OP_RECV && in->direction == side)
-            most_received = PX_MAX(most_received, in->result_count);
-    }
-    return most_received > fewest_sent || s->options.inspectable || s->is_tiled;
 }
 
 static bool start(px_simulator *s) {
@@ -62,17 +66,8 @@ static bool start(px_simulator *s) {
     engine->workers = calloc((size_t)engine->threads, sizeof *engine->workers);
     engine->live = px_live_registers(s->program, PX_WITH_PROBES);
 
-    engine->trace.planes = &s->planes;
-    engine->trace.spans = s->controller.spans;
-    for (px_direction side = 0; side < PX_DIRECTION_COUNT; side++)
-        engine->trace.keeps_words[side] = keeps_words(s, side);
-    engine->trace.views = malloc(s->planes.home_count * sizeof *engine->trace.views);
-    if (!engine->workers || !engine->live || !engine->trace.views)
-        return false;
-
-    for (px_home home = 0; home < s->planes.home_count; home++)
-        engine->trace.views[home] = (px_view){.node = PX_NO_NODE};
-    return true;
+    return engine->workers && engine->live && px_trace_start(&engine->trace, s) &&
+           px_queue_start(&engine->queue, s->program);
 }
 
 static void stop(px_simulator *s) {
@@ -85,13 +80,23 @@ static void stop(px_simulator *s) {
     px_host_compiler_free(engine->compiler);
     free(engine->workers);
     free(engine->live);
-    free(engine->trace.views);
+    px_trace_free(&engine->trace);
+    px_trace_free(&engine->turn);
+    px_queue_free(&engine->queue);
     free(engine);
+}
+
+static void clear_trace(fast_engine *engine) {
+    px_trace_clear(&engine->trace);
+    engine->past_early_reductions = 0;
+    engine->early_plane_count = 0;
 }
 
 static void forget(px_simulator *s) {
     fast_engine *engine = engine_of(s);
-    px_trace_clear(&engine->trace);
+    clear_trace(engine);
+    px_queue_clear(&engine->queue);
+    engine->knows_recurrence = false;
     memset(engine->trace.plane_bits, 0, sizeof engine->trace.plane_bits);
 }
 
@@ -109,6 +114,15 @@ static bool needs_plane(const px_simulator *s, px_home home, size_t index) {
     return is_live(s, home, index) && !px_trace_is_zero(trace, trace->views[home]);
 }
 
+static bool needs_new_plane(const px_simulator *s, px_home home, size_t index) {
+    const px_trace *trace = &engine_of(s)->trace;
+    px_view view = trace->views[home];
+    const px_node *node = &trace->nodes[view.node];
+    bool unchanged =
+        node->kind == PX_NODE_PLANE && node->data == s->planes.homes[home] && view.rise == 0;
+    return !unchanged && needs_plane(s, home, index);
+}
+
 /* Adds a KEEP, with a new plane, for each live home that the trace has changed. */
 static bool keep_changed_homes(px_simulator *s, size_t index) {
     px_trace *trace = &engine_of(s)->trace;
@@ -116,9 +130,7 @@ static bool keep_changed_homes(px_simulator *s, size_t index) {
         px_home home = trace->met[i];
         px_view view = trace->views[home];
         const px_node *node = &trace->nodes[view.node];
-        bool unchanged =
-            node->kind == PX_NODE_PLANE && node->data == s->planes.homes[home] && view.rise == 0;
-        if (unchanged || !needs_plane(s, home, index))
+        if (!needs_new_plane(s, home, index))
             continue;
 
         px_node keep = {.kind = PX_NODE_KEEP, .subject = home, .known_bits = node->known_bits};
@@ -210,19 +222,21 @@ static bool collect_results(px_simulator *s, size_t index) {
     for (int i = 0; i < trace->tally_count; i++) {
         px_tally tally = trace->tallies[i];
         uint64_t set = trace->nodes[tally.counter].value;
-        bool negated = s->program->code.items[tally.instruction].guard_negated;
-        px_count_active(s, tally.instruction, negated ? px_area(s->planes.size) - set : set);
+        px_count_active(s, tally.instruction,
+                        tally.is_negated ? px_area(s->planes.size) - set : set);
     }
     return true;
 }
 
-static bool flush(px_simulator *s, size_t index) {
-    px_trace *trace = &engine_of(s)->trace;
-    if (trace->count == 0)
+static bool flush_trace(px_simulator *s, size_t index) {
+    fast_engine *engine = engine_of(s);
+    if (engine->trace.count == 0)
         return true;
 
     bool ok = keep_changed_homes(s, index) && sweep(s) && collect_results(s, index);
-    px_trace_clear(trace);
+    for (int i = 0; i < engine->early_plane_count; i++)
+        px_plane_give_back(&s->planes, engine->early_planes[i]);
+    clear_trace(engine);
     return ok;
 }
 
@@ -237,7 +251,7 @@ static bool execute_at_once(px_simulator *s, const px_issue *issue, px_outcome *
     if (reads_input && issue->sources[0].bits < px_area(issue->store->size))
         return px_reference_engine.execute(s, issue, outcome);
 
-    if (!flush(s, issue->index))
+    if (!flush_trace(s, issue->index))
         return false;
     for (int i = 0; i < instruction->result_count; i++)
         if (instruction->results[i].file == PX_WORD)
@@ -248,21 +262,213 @@ static bool execute_at_once(px_simulator *s, const px_issue *issue, px_outcome *
     return px_reference_engine.execute(s, issue, outcome);
 }
 
-static bool execute(px_simulator *s, const px_issue *issue, px_outcome *outcome) {
+/* Sinks that run early */
+
+/* Runs one sink, and leaves the trace as it was. */
+static bool run_early(px_simulator *s, px_node *sink, px_view source) {
     fast_engine *engine = engine_of(s);
+    px_trace *trace = &engine->trace;
+    int count = trace->count;
+    memcpy(engine->postponed, trace->nodes, (size_t)count * sizeof *trace->nodes);
+
+    int number = px_trace_isolate(trace, *sink, source);
+    bool ok = sweep(s);
+    sink->value = trace->nodes[number].value;
+
+    memcpy(trace->nodes, engine->postponed, (size_t)count * sizeof *trace->nodes);
+    trace->count = count;
+    return ok;
+}
+
+static bool is_large(const px_simulator *s) {
+    return s->options.split_finely || px_area(s->planes.size) >= LEAST_AREA_TO_REDUCE_EARLY;
+}
+
+/* A flush would store every live value. If there are many, it is cheaper to compute the
+ * reduction's source now and again later. But not in a loop, where that would grow each time. */
+static bool should_reduce_early(const px_simulator *s, size_t index, px_view source) {
+    const fast_engine *engine = engine_of(s);
+    const px_trace *trace = &engine->trace;
+    if (index < engine->past_early_reductions || !is_large(s))
+        return false;
+
+    int words = 0;
+    for (int i = 0; i < trace->met_count; i++)
+        if (needs_new_plane(s, trace->met[i], index + 1))
+            words += px_home_is_wide(trace->met[i]) ? 2 : 1;
+    return px_trace_work(trace, source) <= WORK_TO_STORE_A_WORD * words;
+}
+
+/* The controller is waiting for the result of the trace's last node. */
+static bool finish_reduction(px_simulator *s, size_t index, px_outcome *outcome) {
+    fast_engine *engine = engine_of(s);
+    px_node fold = engine->trace.nodes[engine->trace.count - 1];
+    if (!should_reduce_early(s, index, fold.sources[0])) {
+        bool ok = flush_trace(s, index + 1);
+        outcome->scalar = engine->folded;
+        return ok;
+    }
+
+    engine->trace.count--;
+    engine->past_early_reductions = index + 1;
+    bool ok = run_early(s, &fold, fold.sources[0]);
+    outcome->scalar = fold.value;
+    return ok;
+}
+
+static bool is_plane_already(const px_trace *trace, px_home home) {
+    px_view view = trace->views[home];
+    return view.node == PX_NO_NODE || px_trace_is_zero(trace, view) ||
+           (trace->nodes[view.node].kind == PX_NODE_PLANE && !px_is_shifted(view));
+}
+
+/* Gives a home's value a plane, which belongs to the trace until the flush. */
+static bool make_plane(px_simulator *s, px_home home) {
+    fast_engine *engine = engine_of(s);
+    px_view view = engine->trace.views[home];
+    px_node keep = {PX_NODE_KEEP, .subject = home};
+    keep.data = px_plane_take(&s->planes, px_home_is_wide(home), s->error);
+    if (!keep.data)
+        return false;
+
+    engine->early_planes[engine->early_plane_count++] = keep.data;
+    if (!run_early(s, &keep, view))
+        return false;
+    px_trace_substitute(&engine->trace, view, keep.data);
+    return true;
+}
+
+/* One instruction at a time */
+
+static bool perform(px_simulator *s, const px_issue *issue, px_outcome *outcome) {
+    px_trace *trace = &engine_of(s)->trace;
     if (!px_can_record(s, issue))
         return execute_at_once(s, issue, outcome);
 
-    if (px_must_flush_before(&engine->trace, issue) && !flush(s, issue->index))
+    if (px_must_flush_before(trace, issue) && !flush_trace(s, issue->index))
         return false;
-    px_record(s, &engine->trace, issue);
-    if (px_operation_of(issue->instruction)->form != PX_FORM_REDUCE)
-        return true;
+    px_record(s, trace, issue, NULL);
+    if (!px_needs_tally(issue))
+        px_count_active(s, issue->index, px_area(s->planes.size));
 
-    /* The controller is waiting for the reduction's result. */
-    bool ok = flush(s, issue->index + 1);
-    outcome->scalar = engine->folded;
+    bool reduces = px_operation_of(issue->instruction)->form == PX_FORM_REDUCE;
+    return !reduces || finish_reduction(s, issue->index, outcome);
+}
+
+/* Loops */
+
+static int least_turns(const px_simulator *s) {
+    return s->options.split_finely ? 3 : PX_STORED_TURNS;
+}
+
+/* Examines the loop once, when it has gone on long enough to be worth solving. */
+static bool is_solvable(px_simulator *s) {
+    fast_engine *engine = engine_of(s);
+    px_turn_queue *queue = &engine->queue;
+    if (px_queue_turns(queue) < least_turns(s))
+        return false;
+    if (engine->knows_recurrence || queue->is_refused)
+        return engine->knows_recurrence;
+
+    engine->turn.is_symbolic = true;
+    engine->knows_recurrence =
+        (engine->turn.views || px_trace_start(&engine->turn, s)) &&
+        px_lift_turn(s, queue, &engine->trace, &engine->turn, &engine->recurrence) &&
+        px_find_roles(&engine->recurrence) && engine->recurrence.most_turns >= least_turns(s);
+    queue->is_refused = !engine->knows_recurrence;
+    return engine->knows_recurrence;
+}
+
+static bool can_hold_more(px_simulator *s) {
+    const fast_engine *engine = engine_of(s);
+    int turns = px_queue_turns(&engine->queue);
+    return turns < least_turns(s) || (is_solvable(s) && turns < engine->recurrence.most_turns);
+}
+
+/* An indexed read may look anywhere, so what it reads must be a plane. */
+static bool make_planes_of_streams(px_simulator *s) {
+    fast_engine *engine = engine_of(s);
+    const px_recurrence *loop = &engine->recurrence;
+    for (int i = 0; i < loop->variable_count; i++) {
+        px_home home = loop->variables[i].home;
+        if (!loop->variables[i].is_moved || is_plane_already(&engine->trace, home))
+            continue;
+
+        if (engine->early_plane_count == MOST_EARLY_PLANES || !px_trace_has_room(&engine->trace))
+            return flush_trace(s, engine->queue.stored[0].index);
+        if (!make_plane(s, home))
+            return false;
+    }
+    return true;
+}
+
+/* Puts as many as it can of the queue's turns into the trace at once. `index` is the instruction
+ * that follows all that the queue holds. */
+static bool solve_turns(px_simulator *s, size_t index, int *solved) {
+    fast_engine *engine = engine_of(s);
+    const px_turn_queue *queue = &engine->queue;
+    const px_recurrence *loop = &engine->recurrence;
+    size_t first = queue->stored[0].index;
+    if (queue->count % queue->period)
+        index = first;
+
+    /* If anybody can see a temporary, the last turn is left to write it. */
+    bool shows_temporary = false;
+    for (int i = 0; i < loop->variable_count; i++)
+        shows_temporary |= loop->variables[i].role == PX_VARIABLE_TEMPORARY &&
+                           is_live(s, loop->variables[i].home, index);
+    int turns = px_queue_turns(queue) - shows_temporary;
+
+    if (!make_planes_of_streams(s))
+        return false;
+    if (!px_solve(loop, turns, &engine->trace)) {
+        if (!flush_trace(s, first))
+            return false;
+        turns = px_solve(loop, turns, &engine->trace) ? turns : 0;
+    }
+
+    for (const px_issue *issue = queue->stored; issue < queue->stored + queue->period; issue++)
+        if (!px_needs_tally(issue))
+            px_count_active(s, issue->index, (uint64_t)turns * px_area(s->planes.size));
+    engine->solved_turns += (uint64_t)turns;
+    *solved = turns;
+    return true;
+}
+
+/* Empties the queue into the trace. */
+static bool release_turns(px_simulator *s, size_t index) {
+    fast_engine *engine = engine_of(s);
+    px_turn_queue *queue = &engine->queue;
+    int solved = 0;
+    bool ok = !is_solvable(s) || solve_turns(s, index, &solved);
+
+    for (int position = solved * queue->period; ok && position < queue->count; position++) {
+        px_issue issue = px_queue_issue(queue, position);
+        ok = perform(s, &issue, &(px_outcome){0});
+    }
+
+    px_queue_clear(queue);
+    engine->knows_recurrence = false;
     return ok;
+}
+
+static bool execute(px_simulator *s, const px_issue *issue, px_outcome *outcome) {
+    px_turn_queue *queue = &engine_of(s)->queue;
+    bool can_wait = queue->loops[issue->index] && px_can_lift(s, issue);
+    if (queue->count > 0) {
+        bool goes_on = can_wait && px_queue_expects(queue, issue) && can_hold_more(s);
+        if (!goes_on && !release_turns(s, issue->index))
+            return false;
+    }
+    return px_queue_offer(queue, issue, can_wait) || perform(s, issue, outcome);
+}
+
+static bool flush(px_simulator *s, size_t index) {
+    return release_turns(s, index) && flush_trace(s, index);
+}
+
+uint64_t px_solved_turns(const px_simulator *s) {
+    return engine_of(s)->solved_turns;
 }
 
 const px_engine px_fast_engine = {start, stop, execute, flush, forget};

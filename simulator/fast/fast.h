@@ -6,6 +6,7 @@
  * Read the parts in this order. Each uses only those above it.
  *
  *     trace/    records instructions as nodes, and shifts as views of them
+ *     loops/    finds closed forms for loops that stream, and adds those to the trace instead
  *     plan/     decides when each node makes its rows, and where it keeps them
  *     native/   compiles runs of nodes to AVX-512 loops
  *     sweep.c   runs the plan, by those loops or by interpret.c and lanes.c
@@ -17,6 +18,9 @@
 #include "simulator/simulator.h"
 
 extern const px_engine px_fast_engine;
+
+/* How many turns of loops a simulator's fast engine has solved, and so not run one by one. */
+uint64_t px_solved_turns(const px_simulator *s);
 
 px_vector_level px_best_vector_level(void);
 

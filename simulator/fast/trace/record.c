@@ -97,6 +97,7 @@ bool px_must_flush_before(px_trace *trace, const px_issue *issue) {
 typedef struct {
     px_trace *trace;
     const px_issue *issue;
+    const px_view *replaced;
     bool wide; /* whether its data has 64 bits */
     bool guarded;
     px_view guard; /* as it was before the instruction, which may write the guard's register */
@@ -115,14 +116,13 @@ static px_view view_of(px_trace *trace, px_operand operand, bool wide) {
         return px_trace_read(trace, px_register_home(operand));
     if (operand.kind == PX_CONSTANT)
         return px_trace_constant(trace, wide, operand.bits);
-
-    px_node coordinate = {.kind = PX_NODE_COORDINATE, .direction = px_forward(operand.axis)};
-    if (trace->coordinates[operand.axis] < 0)
-        trace->coordinates[operand.axis] = px_trace_add(trace, coordinate).node;
-    return (px_view){.node = trace->coordinates[operand.axis]};
+    return px_trace_coordinate(trace, operand.axis);
 }
 
 static px_view source(const recording *r, int number) {
+    if (r->replaced && r->replaced[number].node != PX_NO_NODE)
+        return r->replaced[number];
+
     bool wide = px_is_wide(px_source_type(r->issue->instruction->opcode, number));
     return view_of(r->trace, r->issue->sources[number], wide);
 }
@@ -320,13 +320,9 @@ static void add_to(const recording *r, px_home home, px_view amount) {
     px_trace_write(r->trace, home, binary(r, PX_OP_ADD, px_trace_read(r->trace, home), amount));
 }
 
-/* Without a guard, the number of active PEs is known now. With one, it is known after the sweep. */
-static void count_active(px_simulator *s, const recording *r) {
+/* With a guard, the number of active PEs is known only after the sweep. */
+static void add_tally(const recording *r) {
     px_trace *trace = r->trace;
-    if (!r->guarded || r->issue->instruction->probe) {
-        px_count_active(s, r->issue->index, px_area(s->planes.size));
-        return;
-    }
 
     /* Instructions with the same guard share its COUNT, even if they negate it: fast.c subtracts.
      * The guard's node remembers the COUNT, so a shifted view of that node needs its own. */
@@ -339,19 +335,22 @@ static void count_active(px_simulator *s, const recording *r) {
     if (!px_is_shifted(r->guard))
         guard->counter = counter;
     trace->nodes[counter].is_one_tally = is_new;
-    trace->tallies[trace->tally_count++] = (px_tally){r->issue->index, counter};
+    trace->tallies[trace->tally_count++] =
+        (px_tally){r->issue->index, counter, r->issue->instruction->guard_negated};
 }
 
-void px_record(px_simulator *s, px_trace *trace, const px_issue *issue) {
+void px_record(const px_simulator *s, px_trace *trace, const px_issue *issue,
+               const px_view *replaced) {
     const px_instruction *instruction = issue->instruction;
     const px_operation *operation = px_operation_of(instruction);
     bool guarded = issue->guard.kind != PX_ABSENT;
-    recording r = {trace, issue, .wide = px_is_wide(operation->type), .guarded = guarded};
+    recording r = {trace, issue, replaced, .wide = px_is_wide(operation->type), .guarded = guarded};
     if (guarded)
         r.guard = view_of(trace, issue->guard, false);
 
     /* The statistics. In a shift, every PE sends, whatever the guard. */
-    count_active(s, &r);
+    if (px_needs_tally(issue))
+        add_tally(&r);
     if (s->counts_traffic && operation->unit == PX_UNIT_LINK && !instruction->probe)
         add_to(&r, PX_HOME_TRAFFIC, instruction->opcode == PX_OP_SEND ? activity(&r) : word(&r, 1));
     if (s->options.counts_by_pe && !instruction->probe)

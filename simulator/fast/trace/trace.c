@@ -7,6 +7,40 @@
 
 enum { MOST_NODES_PER_INSTRUCTION = 16 * PX_MOST_PACKET_WORDS };
 
+/* A buffer's words outlast its packet, which a `recv` of more words than were sent would show. */
+static bool keeps_words(const px_simulator *s, px_direction side) {
+    int fewest_sent = PX_MOST_PACKET_WORDS;
+    int most_received = 0;
+    for (size_t i = 0; i < s->program->code.count; i++) {
+        const px_instruction *in = &s->program->code.items[i];
+        if (in->opcode == PX_OP_SEND && in->direction == px_opposite(side))
+            fewest_sent = PX_MIN(fewest_sent, in->source_count);
+        if (in->opcode == PX_OP_RECV && in->direction == side)
+            most_received = PX_MAX(most_received, in->result_count);
+    }
+    return most_received > fewest_sent || s->options.inspectable || s->is_tiled;
+}
+
+bool px_trace_start(px_trace *trace, const px_simulator *s) {
+    trace->planes = &s->planes;
+    trace->spans = s->controller.spans;
+    for (px_direction side = 0; side < PX_DIRECTION_COUNT; side++)
+        trace->keeps_words[side] = keeps_words(s, side);
+
+    px_size lanes = {(int)s->planes.stride, s->planes.size.height};
+    trace->plane_shapes[0] = (px_store){PX_TYPE_U32, lanes, .channels = 1};
+    trace->plane_shapes[1] = (px_store){PX_TYPE_U64, lanes, .channels = 1};
+
+    trace->views = malloc(s->planes.home_count * sizeof *trace->views);
+    for (px_home home = 0; trace->views && home < s->planes.home_count; home++)
+        trace->views[home] = (px_view){.node = PX_NO_NODE};
+    return trace->views != NULL;
+}
+
+void px_trace_free(px_trace *trace) {
+    free(trace->views);
+}
+
 void px_trace_clear(px_trace *trace) {
     for (int i = 0; i < trace->met_count; i++)
         trace->views[trace->met[i]].node = PX_NO_NODE;
@@ -127,6 +161,24 @@ px_view px_trace_shift(px_trace *trace, px_view view, px_direction direction, px
     return view;
 }
 
+px_view px_trace_coordinate(px_trace *trace, px_axis axis) {
+    px_node coordinate = {.kind = PX_NODE_COORDINATE, .direction = px_forward(axis)};
+    if (trace->coordinates[axis] < 0)
+        trace->coordinates[axis] = px_trace_add(trace, coordinate).node;
+    return (px_view){.node = trace->coordinates[axis]};
+}
+
+px_view px_trace_lanes_at(px_trace *trace, px_view plane, px_view index) {
+    const px_node *source = &trace->nodes[plane.node];
+    assert(source->kind == PX_NODE_PLANE && !px_is_shifted(plane));
+
+    px_node load = {PX_NODE_LOAD, .wide = source->wide, .source_count = 1, .sources = {index}};
+    load.data = source->data;
+    load.store = &trace->plane_shapes[source->wide];
+    load.known_bits = source->known_bits;
+    return px_trace_add(trace, load);
+}
+
 int px_trace_sink(px_trace *trace, px_node sink, px_view source) {
     /* A sink takes whole rows, each in the step that makes it. */
     if (source.rise != 0 || trace->nodes[source.node].kind == PX_NODE_CONSTANT)
@@ -144,22 +196,18 @@ void px_trace_write(px_trace *trace, px_home home, px_view view) {
     trace->views[home] = view;
 }
 
-/* Whether it is the home that says that a buffer is full. */
-static bool is_flag(px_home home) {
-    return home >= PX_HOME_BUFFERS && home < PX_HOME_TRAFFIC &&
-           (home - PX_HOME_BUFFERS) % (1 + PX_MOST_PACKET_WORDS) == 0;
-}
-
 px_view px_trace_read(px_trace *trace, px_home home) {
     if (trace->views[home].node >= 0)
         return trace->views[home];
 
-    px_node plane = {PX_NODE_PLANE, .wide = px_home_is_wide(home), .known_bits = is_flag(home)};
+    px_node plane = {PX_NODE_PLANE, .wide = px_home_is_wide(home), .subject = home};
+    plane.known_bits = px_home_is_flag(home);
     if (home < PX_MOST_REGISTERS)
         plane.known_bits = trace->plane_bits[home];
     plane.data = trace->planes->homes[home]; /* NULL stands for zeros */
-    px_view view =
-        plane.data ? px_trace_add(trace, plane) : px_trace_constant(trace, plane.wide, 0);
+
+    bool is_zero = trace->is_symbolic ? px_home_is_flag(home) : !plane.data;
+    px_view view = is_zero ? px_trace_constant(trace, plane.wide, 0) : px_trace_add(trace, plane);
     px_trace_write(trace, home, view);
     return view;
 }

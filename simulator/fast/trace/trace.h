@@ -89,7 +89,7 @@ typedef struct {
     const px_store *store;  /* INPUT, LOAD and OUTPUT */
     px_pe corner, step;
     /* KEEP: the home that it fills. CHECK and COUNT: the index of the instruction that it was made
-     * for. PICK: the COUNT node that it replaced, whose value it adds to. */
+     * for. PICK: the COUNT node that it replaced, whose value it adds to. PLANE: its home. */
     size_t subject;
     bool is_one_tally; /* COUNT: no other instruction shares it */
     uint64_t cycle;    /* CHECK */
@@ -120,10 +120,11 @@ static inline bool px_is_sink(const px_node *node) {
     return node->kind >= PX_NODE_KEEP;
 }
 
-/* The activity of a guarded instruction, known once its COUNT node has run. */
+/* The activity of a guarded instruction, known once its COUNT or FOLD node has run. */
 typedef struct {
     size_t instruction;
     int counter;
+    bool is_negated; /* so the active PEs are those that it did not count */
 } px_tally;
 
 typedef struct {
@@ -143,7 +144,14 @@ typedef struct {
     bool wraps_rows;                      /* so a row cannot be cut into strips */
     bool keeps_words[PX_DIRECTION_COUNT]; /* somebody may see the words left in an empty buffer */
     int plane_bits[PX_MOST_REGISTERS];    /* known_bits of the word registers' planes */
+    px_store plane_shapes[2];             /* a narrow and a wide plane, as arrays to LOAD from */
+    /* It is never run, but stands for any state in which the buffers are empty. */
+    bool is_symbolic;
 } px_trace;
+
+/* False for want of memory. The trace must be all zeros. */
+bool px_trace_start(px_trace *trace, const px_simulator *s);
+void px_trace_free(px_trace *trace);
 
 void px_trace_clear(px_trace *trace);
 /* Whether one more instruction, and then the flush, are sure to fit. */
@@ -155,6 +163,9 @@ bool px_trace_is_zero(const px_trace *trace, px_view view);
 /* A new node with the view's value, and so an unshifted view that has rows of its own. */
 px_view px_trace_copy(px_trace *trace, px_view view);
 px_view px_trace_shift(px_trace *trace, px_view view, px_direction direction, px_edge edge);
+px_view px_trace_coordinate(px_trace *trace, px_axis axis);
+/* Each PE gets the lane of a PLANE that its index names: y * stride + x. */
+px_view px_trace_lanes_at(px_trace *trace, px_view plane, px_view index);
 /* Adds a sink that takes the rows of `source`, and returns its number. */
 int px_trace_sink(px_trace *trace, px_node sink, px_view source);
 
@@ -168,6 +179,20 @@ px_view px_trace_compute(px_trace *trace, px_opcode opcode, px_view a, px_view b
 bool px_can_record(const px_simulator *s, const px_issue *issue);
 /* Whether an instruction that can be recorded needs an empty trace. */
 bool px_must_flush_before(px_trace *trace, const px_issue *issue);
-void px_record(px_simulator *s, px_trace *trace, const px_issue *issue);
+/* Whether the active PEs are counted by a tally. Otherwise they are all, or do not count. */
+static inline bool px_needs_tally(const px_issue *issue) {
+    return issue->guard.kind != PX_ABSENT && !issue->instruction->probe;
+}
+/* `replaced` may be NULL. Any view in it stands for that source of the instruction. */
+void px_record(const px_simulator *s, px_trace *trace, const px_issue *issue,
+               const px_view *replaced);
+
+/* early.c */
+/* Roughly what it costs to compute the view, in simple operations on each PE. */
+int px_trace_work(const px_trace *trace, px_view view);
+/* Leaves only what the new sink needs, and returns its number. */
+int px_trace_isolate(px_trace *trace, px_node sink, px_view source);
+/* Has the trace take the view's value from a plane, from now on. */
+void px_trace_substitute(px_trace *trace, px_view view, void *plane);
 
 #endif
