@@ -24,7 +24,7 @@ if(NOT PIXMESH_WASM_CLANG)
   endforeach()
 endif()
 if(NOT PIXMESH_WASM_CLANG)
-  message(NOTICE "The web page is left out: it needs clang, lld, wasi-libc and libclang-rt-dev-wasm32")
+  message(NOTICE "The web page is left out: it needs clang, lld, wasi-libc and libclang-rt-14-dev-wasm32")
   return()
 endif()
 

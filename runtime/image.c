@@ -1,9 +1,11 @@
 /* The public header's images. */
+#include "io/formats/codec.h"
 #include "io/formats/formats.h"
 #include "runtime/guest.h"
 #include "runtime/pixmesh.h"
 
 #include <assert.h>
+#include <math.h>
 
 static_assert((int)PX_U8 == (int)PX_TYPE_U8 && (int)PX_I32 == (int)PX_TYPE_I32 &&
                   (int)PX_F64 == (int)PX_TYPE_F64,
@@ -20,6 +22,25 @@ px_image *px_image_create(px_sample_type type, int width, int height, int channe
     if (!px_check_size("the image", (uint64_t)PX_MAX(width, 0), (uint64_t)PX_MAX(height, 0), error))
         return NULL;
     return px_image_allocate((px_type)type, (px_size){width, height}, channels, error);
+}
+
+px_image *px_image_test_card(int width, int height, px_error *error) {
+    PX_AS_GUEST;
+    px_image *card = px_image_create(PX_U8, width, height, 1, error);
+    uint8_t *pixel = card ? card->store.elements : NULL;
+    double side = PX_MAX(width, height);
+
+    /* A chessboard that brightens towards the south-east, with a white ring on it. */
+    for (int y = 0; card && y < height; y++) {
+        for (int x = 0; x < width; x++) {
+            double u = (x + 0.5) / side;
+            double v = (y + 0.5) / side;
+            int square = ((int)(u * 8) + (int)(v * 8)) % 2 ? 130 : 70;
+            bool on_ring = fabs(hypot(u - 0.4, v - 0.4) - 0.25) < 0.04;
+            *pixel++ = (uint8_t)(on_ring ? 255 : square + 60 * u + 40 * v);
+        }
+    }
+    return card;
 }
 
 px_image *px_image_read(const char *path, px_error *error) {
@@ -61,4 +82,22 @@ const char *px_image_note(const px_image *image) {
 void *px_image_samples(const px_image *image, int channel) {
     bool exists = channel >= 0 && channel < image->store.channels;
     return exists ? px_store_channel(&image->store, channel) : NULL;
+}
+
+void px_image_set_pixels(px_image *image, const void *pixels) {
+    for (size_t y = 0; y < (size_t)image->store.size.height; y++)
+        px_store_pixels(image, px_whole_row(image, y),
+                        (const char *)pixels + y * px_row_bytes(image));
+}
+
+void px_image_get_pixels(const px_image *image, void *pixels) {
+    for (size_t y = 0; y < (size_t)image->store.size.height; y++)
+        px_fetch_pixels(image, px_whole_row(image, y), (char *)pixels + y * px_row_bytes(image));
+}
+
+const char *px_image_column(const px_image *image, int column, px_sample_type *type) {
+    if (!image->columns || column < 0 || column >= image->store.size.width)
+        return NULL;
+    *type = (px_sample_type)image->columns[column].type;
+    return image->columns[column].name;
 }

@@ -14,11 +14,13 @@ int px_fingerprint_version(const char *cell) {
         return 0;
 
     const char *digits = cell + 3;
-    bool is_digest = strspn(digits, "0123456789abcdef") == PX_FINGERPRINT_DIGITS && !digits[PX_FINGERPRINT_DIGITS];
+    bool is_digest = strspn(digits, "0123456789abcdef") == PX_FINGERPRINT_DIGITS &&
+                     !digits[PX_FINGERPRINT_DIGITS];
     return is_digest ? cell[1] - '0' : 0;
 }
 
-px_fingerprint px_fingerprint_job(const px_job *job, const px_laboratory *lab, const px_trial *trial) {
+px_fingerprint px_fingerprint_job(const px_job *job, const px_laboratory *lab,
+                                  const px_trial *trial) {
     const px_run *run = &job->run;
     if (!lab->footage)
         return px_make_fingerprint(PX_TABLE_VERSION, px_digest_run(run, INT_MAX, PX_EVERY_ARRAY));
@@ -36,7 +38,7 @@ px_fingerprint px_fingerprint_job(const px_job *job, const px_laboratory *lab, c
         if (px_is_supplied(&run->program->arrays.items[i]) && !px_is_added_input(job, i))
             files |= UINT64_C(1) << i;
     return px_make_fingerprint(PX_TABLE_VERSION,
-                              px_digest_word(px_digest_run(run, INT_MAX, files), of_footage));
+                               px_digest_word(px_digest_run(run, INT_MAX, files), of_footage));
 }
 
 bool px_digest_footage(const px_footage *footage, uint64_t *digest, px_error *error) {

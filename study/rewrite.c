@@ -61,8 +61,7 @@ static bool gives_way(const px_journal *j, const px_sheet_line *line,
     if (!entry->row)
         return px_table_holds_failure(results) && !line->has_notes;
     return !px_table_holds_results(px_keys(j), results) ||
-           px_table_same_results(px_keys(j), results,
-                                 px_results_in(j, entry->row));
+           px_table_same_results(px_keys(j), results, px_results_in(j, entry->row));
 }
 
 /* Whether the line has an earlier pixmesh's numbers, which the entry's replace. */

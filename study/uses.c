@@ -58,7 +58,8 @@ void px_sweep_note_uses(const px_sweep *sweep, const px_trial *trial, const px_j
     }
     if (px_trial_input(trial, job))
         why_no_image = "the input has its own size";
-    note_use(frame_use, px_sweep_factor(sweep, "frame") ? "another value replaces it" : why_no_image);
+    note_use(frame_use,
+             px_sweep_factor(sweep, "frame") ? "another value replaces it" : why_no_image);
 }
 
 const char *px_sweep_why_no_effect(const px_sweep *sweep, size_t number) {

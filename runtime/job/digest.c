@@ -61,8 +61,7 @@ uint64_t px_digest_run(const px_run *run, int schema, px_array_set inputs) {
 
 px_fingerprint px_make_fingerprint(int version, uint64_t digest) {
     px_fingerprint fingerprint;
-    snprintf(fingerprint.text, sizeof fingerprint.text, "v%d-%0*" PRIx64, version, PX_FINGERPRINT_DIGITS,
-             digest >> (64 - 4 * PX_FINGERPRINT_DIGITS));
+    snprintf(fingerprint.text, sizeof fingerprint.text, "v%d-%0*" PRIx64, version,
+             PX_FINGERPRINT_DIGITS, digest >> (64 - 4 * PX_FINGERPRINT_DIGITS));
     return fingerprint;
 }
-

@@ -12,13 +12,16 @@ size_t px_usable_memory(void) {
     return (size_t)1 << 30;
 }
 
-/* No other program shares the module, so there is no locale or rounding to set aside. */
+/* No other program shares the module, so there is no locale or rounding to set aside, and no fork. */
 px_host_state px_set_host_aside(void) {
     return (px_host_state){0};
 }
 
 void px_restore_host(const px_host_state *host) {
     (void)host;
+}
+
+void px_prepare_for_forks(void) {
 }
 
 /* A job frees its report, but the page never has one made. */

@@ -47,6 +47,14 @@ function download(name, blob) {
   setTimeout(() => URL.revokeObjectURL(link.href), KEEP_MS);
 }
 
+/** A notebook's frame may submit no form, but Enter in a field still clicks the form's button. */
+function onSubmit(button, handle) {
+  button.onclick = event => {
+    event.preventDefault();
+    if (button.form.reportValidity()) return handle();
+  };
+}
+
 function showProblem(text) {
   byId('problem').hidden = !text;
   setText('problem-text', text ?? '');

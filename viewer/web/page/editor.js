@@ -33,10 +33,21 @@ class Editor {
     };
 
     byId('run').onclick = () => app.change({});
-    byId('revert').onclick = () => app.revert();
+    this.watchRevert(byId('revert'));
     byId('edit-listing').onclick = () => app.editListing();
     byId('instructions').append(...catalogue.instructions.flatMap(({syntax, summary}) =>
       [element('dt', {}, syntax), element('dd', {}, summary)]));
+  }
+
+  /** It asks on the button itself, since a notebook's frame may open no dialog of the browser's. */
+  watchRevert(button) {
+    const label = button.textContent;
+    button.onblur = () => button.textContent = label;
+    button.onclick = () => {
+      const isSure = button.textContent !== label;
+      button.textContent = isSure ? label : 'Lose your changes?';
+      if (isSure) this.app.revert();
+    };
   }
 
   /** `text` is undefined for a kernel. */

@@ -20,22 +20,22 @@ function exerciseItem(exercise, number, app) {
   const reply = element('p', {role: 'status'});
   const tell = (text, className) => Object.assign(reply, {textContent: text, className});
 
-  const mark = async event => {
-    event.preventDefault();
+  const check = element('button', {className: 'primary'}, 'Check');
+  onSubmit(check, async () => {
     const verdict = await app.simulator.call('markAnswer', number, read());
     tell(`${verdict.isRight ? '✓' : '✗'} ${verdict.reply}`, verdict.isRight ? 'right' : 'wrong');
-  };
+  });
   const solve = async () => tell((await app.simulator.call('solveExercise', number)).solution, '');
 
   if (exercise.kind !== 'choice') {
     field.value = app.answerTo(exercise);
     field.oninput = () => app.keepAnswer(exercise, read());
   }
-  return element('li', {}, element('form', {onsubmit: mark},
+  return element('li', {}, element('form', {},
     element('p', {}, exercise.question),
     field,
     element('div', {className: 'row'},
-      element('button', {className: 'primary'}, 'Check'),
+      check,
       element('button', {type: 'button', onclick: solve}, 'Show the answer')),
     reply));
 }

@@ -97,6 +97,7 @@ class App {
     };
     byId('show-share').onclick = () => showSharing(this);
     byId('show-help').onclick = () => byId('help').showModal();
+    for (const button of document.querySelectorAll('dialog .close')) button.onclick = () => button.closest('dialog').close();
     byId('present').onclick = () => this.present(!document.body.classList.contains('presenting'));
     byId('problem-close').onclick = () => showProblem(null);
     this.tabs.onChange = () => this.keepSoon();
@@ -261,9 +262,7 @@ class App {
 
   revert() {
     const {program, texts} = this.editableWork();
-    const original = this.originalOf(program);
-    if (byId('source').value === original || confirm(`Throw away your changes to ${baseName(program)}?`))
-      this.change({texts: {...texts, [program]: original}});
+    this.change({texts: {...texts, [program]: this.originalOf(program)}});
   }
 
   /** The machine and the picture stay. `text` is for a program that is new to the page. */

@@ -6,7 +6,6 @@ class Settings {
   constructor(app, catalogue) {
     this.app = app;
     this.catalogue = catalogue;
-    byId('settings-panel').onsubmit = event => event.preventDefault();
     byId('program').onchange = event => app.chooseProgram(event.target.value);
     byId('wanted').onchange = event => app.change({output: event.target.value});
     byId('picture').onchange = event => this.choosePicture(event.target.value);

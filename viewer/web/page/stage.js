@@ -37,10 +37,7 @@ class Stage {
       this.commands = this.commands.filter(([name]) => name !== 'goToStep');
       this.send('goToStep', event.target.valueAsNumber);
     };
-    byId('follow').onsubmit = event => {
-      event.preventDefault();
-      this.send('follow', byId('follow-x').valueAsNumber, byId('follow-y').valueAsNumber);
-    };
+    onSubmit(byId('follow'), () => this.send('follow', byId('follow-x').valueAsNumber, byId('follow-y').valueAsNumber));
     byId('input').onclick = event => {
       const {x, y} = pointIn(event.target, event);
       this.send('clickInput', x, y);

@@ -125,10 +125,15 @@ class Module {
     };
   }
 
-  /** The C library asks for these only so that it can report a failed assertion. */
+  /** The C library needs only a clock, and a way to report a failed assertion. */
   wasiImports() {
     const NOT_SUPPORTED = 58;
     return {
+      clock_time_get: (clock, precision, address) => {
+        const nanoseconds = BigInt(Math.round(performance.now() * 1e6));
+        new DataView(this.exports.memory.buffer).setBigUint64(address, nanoseconds, true);
+        return 0;
+      },
       fd_close: () => NOT_SUPPORTED,
       fd_seek: () => NOT_SUPPORTED,
       fd_write: (_, pieces, count, written) => {
