@@ -8,7 +8,7 @@ static void paint_plane(const px_graph *graph, const px_graph_plane *plane, px_c
     px_move_to(canvas, p[0], p[1]);
     for (p += 2; p + 6 <= tip; p += 6)
         px_curve_to(canvas, p);
-    px_stroke_path(canvas, (px_pen){PX_FAINT_INK, 1.3});
+    px_stroke_path(canvas, (px_pen){PX_FAINT_INK, 1.3, .is_dashed = plane->is_state});
 
     /* The arrow's head, from the curve's end to the tip. */
     double dx = (tip[0] - tip[-2]) * 0.4;

@@ -3,8 +3,10 @@
 
 enum { LONGEST_DETAIL = 40 };
 
-const uint32_t px_node_fills[] = {
-    [PX_GRAPH_INPUT] = 0xCDEEE4, [PX_GRAPH_WORK] = 0xF1F3F6, [PX_GRAPH_OUTPUT] = 0xD6EBF8};
+const uint32_t px_node_fills[] = {[PX_GRAPH_INPUT] = 0xCDEEE4,
+                                  [PX_GRAPH_WORK] = 0xF1F3F6,
+                                  [PX_GRAPH_OUTPUT] = 0xD6EBF8,
+                                  [PX_GRAPH_STATE] = 0xF3DDEA};
 
 static const char *next_line(const char *line) {
     line += strcspn(line, "\n");
@@ -12,7 +14,8 @@ static const char *next_line(const char *line) {
 }
 
 size_t px_node_label(const px_graph_node *node, px_string lines[PX_MOST_LABEL_LINES]) {
-    const char *title = node->role == PX_GRAPH_WORK ? node->kind : node->name;
+    bool is_array = node->role == PX_GRAPH_INPUT || node->role == PX_GRAPH_OUTPUT;
+    const char *title = is_array ? node->name : node->kind;
     size_t count = 0;
     lines[count++] = px_string_of("%.24s%s%.30s", node->result ? node->result : "",
                                   node->result ? " = " : "", title);
@@ -38,7 +41,7 @@ px_string px_plane_label(const px_graph_plane *plane) {
         label = px_string_of("%d of %s", plane->count, label.text);
     if (plane->channels > 1)
         label = px_string_of("%s\u00d7%d", label.text, plane->channels);
-    return label;
+    return plane->is_state ? px_string_of("%s, next frame", label.text) : label;
 }
 
 static json_t *attributes_of(const px_graph_node *node) {
@@ -68,11 +71,11 @@ json_t *px_graph_to_json(const px_graph *graph) {
 
     for (size_t i = 0; i < graph->planes.count; i++) {
         const px_graph_plane *p = &graph->planes.items[i];
-        json_array_append_new(planes,
-                              json_pack("{s:i, s:i, s:s, s:i, s:i, s:i, s:i}", "from", (int)p->from,
-                                        "to", (int)p->to, "type", px_types[p->type].name, "width",
-                                        p->size.width, "height", p->size.height, "channels",
-                                        p->channels, "count", p->count));
+        json_array_append_new(planes, json_pack("{s:i, s:i, s:s, s:i, s:i, s:i, s:i, s:b}", "from",
+                                                (int)p->from, "to", (int)p->to, "type",
+                                                px_types[p->type].name, "width", p->size.width,
+                                                "height", p->size.height, "channels", p->channels,
+                                                "count", p->count, "state", p->is_state));
     }
 
     return json_pack("{s:i, s:o, s:o, s:o}", "schema", 1, "name",

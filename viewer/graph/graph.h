@@ -13,7 +13,7 @@ enum { PX_MOST_GRAPH_NODES = 300, PX_MOST_GRAPH_PLANES = 1000, PX_MOST_LABEL_LIN
 
 #define PX_NO_NODE SIZE_MAX
 
-typedef enum { PX_GRAPH_INPUT, PX_GRAPH_WORK, PX_GRAPH_OUTPUT } px_graph_role;
+typedef enum { PX_GRAPH_INPUT, PX_GRAPH_WORK, PX_GRAPH_OUTPUT, PX_GRAPH_STATE } px_graph_role;
 
 typedef struct {
     px_graph_role role;
@@ -29,6 +29,7 @@ typedef struct {
     px_type type;
     int channels, count; /* the second is how many such planes go that way */
     px_size size;
+    bool is_state; /* it goes to the next frame */
     size_t first_point,
         point_count; /* a start, three for each Bezier segment, and the arrow's tip */
     double label[2];

@@ -112,6 +112,10 @@ bool px_lay_out_graph(px_graph *graph, const char *format, FILE *stream, px_erro
         const px_graph_plane *plane = &graph->planes.items[i];
         edges[i] = agedge(g, nodes[plane->from], nodes[plane->to], NULL, 1);
         set(edges[i], "label", px_string_of("  %s", px_plane_label(plane).text).text);
+        if (plane->is_state) { /* it runs against the flow, and must not reorder that */
+            set(edges[i], "style", "dashed");
+            set(edges[i], "constraint", "false");
+        }
     }
 
     bool ok = gvLayout(context, g, "dot") == 0;

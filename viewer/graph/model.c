@@ -1,7 +1,10 @@
 /* The code is read straight through. Each instruction belongs to a node, and each register and
  * array remembers the node that wrote it last. A read by another node makes a plane between them.
+ * A state starts out from a node of its own, to which its last writer sends it back.
  */
 #include "viewer/graph/graph.h"
+
+#include "base/arena.h"
 
 #include <stdlib.h>
 
@@ -15,6 +18,7 @@ typedef struct {
     const px_run *run;
     const px_contents_at *contents;
     origin registers[PX_FILE_COUNT][PX_MOST_SCALARS], arrays[PX_MOST_ARRAYS], memory;
+    size_t state_nodes[PX_MOST_STATES]; /* counting from 1 */
     bool failed;
 } graph_builder;
 
@@ -38,7 +42,8 @@ static size_t node_of_instruction(graph_builder *m, const px_instruction *in) {
         const px_program_stage *stage = &program->stages.items[i];
         if (strcmp(stage->name, region) == 0)
             node =
-                (px_graph_node){PX_GRAPH_WORK, region, stage->kind, stage->details, stage->result};
+                (px_graph_node){strcmp(stage->kind, "state") == 0 ? PX_GRAPH_STATE : PX_GRAPH_WORK,
+                                region, stage->kind, stage->details, stage->result};
     }
 
     const px_array *array = px_has_field(in, 'm') ? &program->arrays.items[in->target] : NULL;
@@ -67,7 +72,7 @@ static void connect(graph_builder *m, origin *from, size_t to, px_graph_plane pl
     for (size_t i = 0; i < g->planes.count; i++) {
         px_graph_plane *known = &g->planes.items[i];
         if (known->from == plane.from && known->to == to && known->type == plane.type &&
-            known->size.width == plane.size.width) {
+            known->is_state == plane.is_state && known->size.width == plane.size.width) {
             if (plane.channels == 1) /* otherwise these are its channels */
                 known->count++;
             return;
@@ -134,6 +139,51 @@ static void take_instruction(graph_builder *m, size_t index, const px_profile_en
         m->memory = here;
 }
 
+static origin *origin_of_state(graph_builder *m, const px_state_variable *state) {
+    px_operand o = state->operand;
+    return o.kind == PX_REGISTER ? &m->registers[o.file][o.number] : &m->memory;
+}
+
+/* A pipeline's state has a stage that gives it its first value, unless that is zero. */
+static const px_instruction *first_value_of(const px_program *program, px_operand operand) {
+    PX_EACH(in, program->code) {
+        if (!in->region || !in->result_count || !px_same_operand(in->results[0], operand))
+            continue;
+        PX_EACH(stage, program->stages)
+            if (strcmp(stage->name, in->region) == 0 && strcmp(stage->kind, "state") == 0)
+                return in;
+    }
+    return NULL;
+}
+
+/* Whether or not that stage ran in this frame. */
+static void open_states(graph_builder *m) {
+    const px_program *program = m->graph->program;
+    for (size_t i = 0; i < program->states.count && !m->failed; i++) {
+        const px_state_variable *state = &program->states.items[i];
+        const px_instruction *first = first_value_of(program, state->operand);
+        const char *name = state->name ? state->name : "memory";
+        px_graph_node own = {PX_GRAPH_STATE, name, "state", "", name};
+
+        m->state_nodes[i] = 1 + (first ? node_of_instruction(m, first) : node_for(m, own));
+        *origin_of_state(m, state) = (origin){m->state_nodes[i]};
+    }
+}
+
+static void close_states(graph_builder *m) {
+    const px_program *program = m->graph->program;
+    const px_contents_at *at_end = &m->contents[program->code.count];
+    for (size_t i = 0; i < program->states.count && !m->failed; i++) {
+        px_operand o = program->states.items[i].operand;
+        bool is_scalar = o.kind == PX_REGISTER && o.file == PX_SCALAR;
+        px_graph_plane plane = {.type = px_type_held(at_end, o),
+                                .channels = 1,
+                                .is_state = true,
+                                .size = is_scalar ? (px_size){0} : m->run->frame};
+        connect(m, origin_of_state(m, &program->states.items[i]), m->state_nodes[i] - 1, plane);
+    }
+}
+
 static char *settings_of(const px_job *job) {
     px_text all = {0};
     for (const px_parameter *p = job->parameters; p && p->name; p++) {
@@ -155,11 +205,13 @@ bool px_build_graph(px_graph *graph, const px_job *job, const px_contents_at *co
     /* An instruction that took no time never ran, or is only a label or a probe. */
     const px_profile_entry *profile = px_simulator_profile(job->run.simulator);
     graph_builder m = {graph, &job->run, contents};
+    open_states(&m);
     for (size_t i = 0; i < program->code.count && !m.failed; i++) {
         graph->node_of[i] = PX_NO_NODE;
         if (profile[i].cycles)
             take_instruction(&m, i, &profile[i]);
     }
+    close_states(&m);
     return !m.failed || px_fail(error, "a graph has at most %d nodes and %d planes",
                                 PX_MOST_GRAPH_NODES, PX_MOST_GRAPH_PLANES);
 }
