@@ -8,9 +8,12 @@ enum {
     EXPORT = PX_INSPECTION_OPTIONS,
     AT,
     FRAMES,
+    PACE,
     WINDOW,
+    PANEL,
     SHOW,
     FOLLOW,
+    OVERWRITER,
     ZOOM,
     LESSON,
     PICTURE,
@@ -29,12 +32,20 @@ static const px_parameter options[] = {
             .summary = "the moment to show; an export's is the end if absent", .most = 1e18},
     [FRAMES] = {"frames", PX_PARAMETER_TEXT, "N|A:B",
                 .summary = "the most that a .gif has, or 80; or a part of the sequence"},
+    [PACE] = {"pace", PX_PARAMETER_REAL, "X", "1", "a .gif plays so many times as fast",
+              .least = 0.05, .most = 5},
     [WINDOW] = {"window", PX_PARAMETER_SIZE, "WxH",
-                .summary = "in pixels; 1280x720 if absent, or 960x540 for a .gif"},
+                .summary =
+                    "in pixels; 1280x720 if absent, 960x540 for a .gif, or what suits the --panel"},
+    [PANEL] = {"panel", PX_PARAMETER_CHOICE, "NAME", "all",
+               "show that part alone; a figure is the mesh with its caption and legend",
+               .choices = px_panel_names},
     [SHOW] = {"show", PX_PARAMETER_TEXT, "WHAT", "picture",
               "or a register, a buffer such as west, activity or traffic"},
     [FOLLOW] = {"follow", PX_PARAMETER_REALS, "X,Y", .summary = "draw the path of that pixel",
                 .count = 2},
+    [OVERWRITER] = {"overwriter", PX_PARAMETER_FLAG,
+                    .summary = "if that pixel is lost, show the one that overwrote it, and when"},
     [ZOOM] = {"zoom", PX_PARAMETER_REAL, "Z", "1",
               "enlarge the mesh, about that pixel or the middle", .least = 1, .most = 1e6},
     [LESSON] = {"lesson", PX_PARAMETER_TEXT, "N|FILE",
@@ -59,12 +70,12 @@ static const char *frames_option(const px_command_line *line, bool is_range) {
     return last;
 }
 
-static bool read_film_length(const px_command_line *line, int *frames, px_error *error) {
+static bool read_film_options(const px_command_line *line, px_film_options *film, px_error *error) {
     static const px_parameter length = {"frames", PX_PARAMETER_INTEGER, "N",
                                         "80",     .least = 2,           .most = 2000};
     px_argument argument = {0};
     bool ok = px_parse_argument(&length, frames_option(line, false), &argument, error);
-    *frames = argument.integer;
+    *film = (px_film_options){argument.integer, px_option_value(line, options, PACE).real};
     return ok;
 }
 
@@ -76,13 +87,19 @@ static uint64_t last_step_to_show(const px_trail *trail) {
     return PX_FOREVER;
 }
 
-static bool follow_pixel(px_scene *scene, const double *at, px_error *error) {
+static bool follow_pixel(px_scene *scene, const double *at, bool wants_overwriter,
+                         px_error *error) {
     px_size size = scene->player.session->job->run.stores[0].size;
     if (!px_box_holds((px_box){0, 0, size.width, size.height}, at[0], at[1]))
         return px_misuse(error, "--follow needs a pixel of the %dx%d input", size.width,
                          size.height);
 
     px_scene_follow(scene, (px_point){(int)at[0], (int)at[1]});
+    if (wants_overwriter && !scene->trail.is_lost)
+        return px_fail(error, "there is no overwriter to show: %s",
+                       px_describe_trail(&scene->trail).text);
+    if (wants_overwriter)
+        px_scene_follow_overwriter(scene);
     if (scene->zoom > 1)
         px_centre_on_selection(scene);
     return true;
@@ -98,7 +115,11 @@ static bool set_view(px_scene *scene, const px_command_line *line, px_error *err
     px_size pes = px_pes_of(session);
     px_argument follow = px_option_value(line, options, FOLLOW);
     scene->zoom = fmin(px_option_value(line, options, ZOOM).real, PX_MAX(pes.width, pes.height));
-    if (follow.given && !follow_pixel(scene, follow.reals, error))
+    bool wants_overwriter = px_option_value(line, options, OVERWRITER).integer;
+    if (!follow.given && (wants_overwriter || (scene->panel == PX_PANEL_INSPECTOR)))
+        return px_misuse(error, "%s needs a pixel: add --follow X,Y",
+                         wants_overwriter ? "--overwriter" : "--panel inspector");
+    if (follow.given && !follow_pixel(scene, follow.reals, wants_overwriter, error))
         return false;
 
     px_argument at = px_option_value(line, options, AT);
@@ -107,7 +128,7 @@ static bool set_view(px_scene *scene, const px_command_line *line, px_error *err
                 PX_GROUPED(session->replay.total.total));
     if (at.given)
         px_seek_cycle(&session->replay, (uint64_t)at.real);
-    bool shows_end = px_option(line, EXPORT) && !at.given;
+    bool shows_end = px_option(line, EXPORT) && !at.given && !wants_overwriter;
     uint64_t now = px_now(&session->replay)->steps;
     px_player_go(&scene->player, shows_end ? last_step_to_show(&scene->trail) : now);
     return true;
@@ -171,7 +192,7 @@ static bool exports_film(const px_command_line *line) {
 
 static void note_idle_options(const px_scene *scene, const px_command_line *line) {
     static const int of_a_program[] = {PX_FIT, PX_ONLY, VIDEO};
-    static const int of_a_run[] = {AT, SHOW, FOLLOW, ZOOM};
+    static const int of_a_run[] = {AT, SHOW, FOLLOW, OVERWRITER, ZOOM};
     bool has_lesson = px_option(line, LESSON) != NULL;
 
     if (line->job)
@@ -183,27 +204,46 @@ static void note_idle_options(const px_scene *scene, const px_command_line *line
 
     if (!exports_film(line) && frames_option(line, false))
         px_note_no_effect("frames", NULL, "only an --export to a .gif has frames");
+    if (!exports_film(line))
+        px_note_idle_option(line, options, PACE, "only an --export to a .gif has a pace");
     if (px_option(line, EXPORT) && !has_lesson) /* in a window, one can still be opened */
         px_note_idle_option(line, options, PICTURE, "no --lesson is drawn");
+    if (px_option(line, EXPORT) && !scene->player.session)
+        px_note_idle_option(line, options, PANEL, "no program or --lesson is given");
 }
 
-static bool choose_size(const px_command_line *line, int frames, px_size *size, px_error *error) {
-    bool is_film = exports_film(line);
+static bool check_window_and_film(const px_command_line *line, px_error *error) {
     px_argument window = px_option_value(line, options, WINDOW);
-    px_size usual = is_film ? (px_size){960, 540} : (px_size){1280, 720};
-    *size = window.given ? window.size : usual;
-    if (PX_MIN(size->width, size->height) < LEAST_SIDE ||
-        PX_MAX(size->width, size->height) > LONGEST_SIDE)
+    px_size size = window.size;
+    if (window.given && (PX_MIN(size.width, size.height) < LEAST_SIDE ||
+                         PX_MAX(size.width, size.height) > LONGEST_SIDE))
         return px_misuse(error, "each side of --window runs from %d to %d", LEAST_SIDE,
                          LONGEST_SIDE);
-    if (!is_film)
-        return true;
-
-    if (!line->job && !px_option(line, LESSON))
+    if (exports_film(line) && !line->job && !px_option(line, LESSON))
         return px_misuse(error, "a .gif needs a program or --lesson");
-    if (px_option(line, AT))
+    if (exports_film(line) && px_option(line, AT))
         return px_misuse(error, "a .gif shows the whole run, so it takes no --at");
-    if (px_area(*size) * (uint64_t)frames > MOST_FILM_PIXELS)
+    return true;
+}
+
+/* A panel alone is likely to be enlarged on a slide, so a still of it gets twice the pixels. */
+static px_size usual_size(px_scene *scene, const px_command_line *line) {
+    double scale = 1;
+    if (scene->panel == PX_PANEL_ALL && exports_film(line))
+        scale = 0.75;
+    else if (scene->panel != PX_PANEL_ALL && px_option(line, EXPORT) && !exports_film(line))
+        scale = 2;
+
+    px_size design = px_design_size(scene);
+    scale = fmin(scale, (double)LONGEST_SIDE / PX_MAX(design.width, design.height));
+    return (px_size){(int)ceil(design.width * scale), (int)ceil(design.height * scale)};
+}
+
+static bool choose_size(px_scene *scene, const px_command_line *line, int frames, px_size *size,
+                        px_error *error) {
+    px_argument window = px_option_value(line, options, WINDOW);
+    *size = window.given ? window.size : usual_size(scene, line);
+    if (exports_film(line) && px_area(*size) * (uint64_t)frames > MOST_FILM_PIXELS)
         return px_misuse(
             error, "a .gif has at most %d pixels in all its frames; lower --frames or --window",
             MOST_FILM_PIXELS);
@@ -212,8 +252,8 @@ static bool choose_size(const px_command_line *line, int frames, px_size *size, 
 
 static bool show(px_scene *scene, px_command_line *line, px_error *error) {
     px_size size;
-    int frames;
-    if (!read_film_length(line, &frames, error) || !choose_size(line, frames, &size, error))
+    px_film_options film;
+    if (!read_film_options(line, &film, error) || !check_window_and_film(line, error))
         return false;
 
     /* Whether there is anywhere to draw is found out before the run, which may be long. */
@@ -223,7 +263,8 @@ static bool show(px_scene *scene, px_command_line *line, px_error *error) {
         return false;
     if (path && px_check_export_path(path, error))
         stream = px_begin_output(path, error);
-    if ((path && !stream) || !open_scene(scene, line, error))
+    if ((path && !stream) || !open_scene(scene, line, error) ||
+        !choose_size(scene, line, film.most_frames, &size, error))
         return false;
 
     const px_session *session = scene->player.session;
@@ -238,7 +279,7 @@ static bool show(px_scene *scene, px_command_line *line, px_error *error) {
         fprintf(stderr, "pixmesh: note: the run is drawn as far as this fault:\n%s\n",
                 session->replay.fault.text);
     px_progress_show("drawing", NULL, NULL);
-    return px_export_scene(scene, path, size, frames, stream, error) && px_publish_outputs(error);
+    return px_export_scene(scene, path, size, film, stream, error) && px_publish_outputs(error);
 }
 
 static bool wants_exercises(const px_command_line *line) {
@@ -248,7 +289,7 @@ static bool wants_exercises(const px_command_line *line) {
 
 /* The lesson is opened first, so that a mistake anywhere in it is found. */
 static bool do_exercises(px_scene *scene, px_command_line *line, px_error *error) {
-    static const int of_a_picture[] = {AT, FRAMES, WINDOW, SHOW, FOLLOW, ZOOM};
+    static const int of_a_picture[] = {AT, FRAMES, PACE, WINDOW, PANEL, SHOW, FOLLOW, ZOOM};
     bool is_quiz = px_option_value(line, options, QUIZ).integer;
     if (!px_option(line, LESSON))
         return px_misuse(error, "--quiz and --answers need a --lesson");
@@ -270,7 +311,8 @@ static bool view(px_command_line *line, px_error *error) {
     if (px_option(line, PICTURE) && !picture)
         return false;
 
-    px_scene scene = {.sources = {px_open_program, px_read_input, picture}};
+    px_scene scene = {.sources = {px_open_program, px_read_input, picture},
+                      .panel = (px_panel)px_option_value(line, options, PANEL).integer};
     bool ok = wants_exercises(line) ? do_exercises(&scene, line, error) : show(&scene, line, error);
     px_scene_close(&scene);
     px_image_free(picture);
@@ -282,6 +324,7 @@ const px_command px_command_view = {
     "  pixmesh view warp photo.png --fit 48 --rotate 35 --method paper --interp nearest\n"
     "  pixmesh view sobel photo.png --fit 8 --at 5 --export figure.pdf\n"
     "  pixmesh view --lesson 5 --export lesson.gif\n"
+    "  pixmesh view --lesson 1 --at 3 --panel mesh --export slide.svg\n"
     "  pixmesh view --lesson mine.lesson --quiz\n",
     options,
     .takes_inputs = true,

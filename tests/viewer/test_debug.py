@@ -105,9 +105,11 @@ class Export(Case):
         return cv2.imread("v.png")
 
     def test_the_mesh_ends_as_the_result(self):
-        shown = self.picture("warp", CAMERA, "--fit", "8", "--rotate", "90", "--interp", "nearest")
+        shown = self.picture("warp", CAMERA, "--fit", "8", "--rotate", "90", "--interp", "nearest", "--panel", "mesh")
         small = cv2.resize(cv2.imread(str(CAMERA), 0), (8, 8), interpolation=cv2.INTER_AREA)
-        corners = shown[110:600:63, 318:800:63, 0][:8, :8].astype(int)
+        cell = (len(shown) - 16) / 8.5
+        places = (len(shown) / 2 + cell * (np.arange(8) - 3.72)).astype(int)
+        corners = shown[np.ix_(places, places)][..., 0].astype(int)
         np.testing.assert_allclose(corners, np.rot90(small), atol=1)
 
     def test_flights_and_overwrites_have_their_colours(self):

@@ -11,8 +11,9 @@ import cv2
 import numpy as np
 from harness import CAMERA, PIXMESH, ROOT, Case
 
-HEADER = np.s_[0:70, :]
+HEADER = np.s_[0:80, :]
 SKY, VERMILION = (0xE9, 0xB4, 0x56), (0x00, 0x5E, 0xD5)
+LIT, PRAISE = (0xA0, 0xE2, 0xFF), (0x4E, 0x6B, 0x00)
 
 
 class Window(Case):
@@ -105,21 +106,38 @@ class Window(Case):
         self.reaches("cycle 11 of")
         self.click(200, 660 - 6)  # the timeline
         self.reaches("cycle 3 of")
-        self.click(270, 695)  # Step
+        self.click(235, 695)  # Step
         self.reaches("cycle 4 of")
         self.until(lambda: np.array_equal(self.screen()[80:560, 210:900], mesh), "the same mesh")
+        unselected = self.count(SKY)
         self.click(550, 300)
-        self.until(lambda: self.count(SKY) > 300, "a selected PE")
+        self.until(lambda: self.count(SKY) > unselected + 100, "a selected PE")
         self.do("key", "Escape", "mousemove", 550, 300, "click", "--repeat", 3, 4)
-        self.until(
-            lambda: self.screen()[90:190, 790:890].std() > 0 and 0 < self.count(SKY), "a minimap"
-        )
+        self.until(lambda: (self.screen()[90:210, 730:846] == SKY).all(2).any(), "a minimap")
         self.do("key", "question")
         self.until(lambda: self.screen()[3, 3, 0] < 200, "help over a veil")
         self.do("key", "Escape", "0", "Left", "windowsize", self.window, 1920, 1080)
         self.shows("--lesson", 1, "--at", 3, "--window", "1920x1080", part=np.s_[0:100, :])
         self.do("key", "q")
         self.assertEqual(self.viewer.wait(30), 0)
+
+    def test_a_teachers_lesson_is_stepped_answered_and_edited(self):
+        text = (ROOT / "examples/lessons/2-blur.lesson").read_text()
+        Path("mine.lesson").write_text(text)
+        self.start("--lesson", "mine.lesson")
+        self.reaches("cycle 0 of 16")
+        self.do("key", "n", "n", "n", "shift+n", "3")  # the digit opens no other lesson
+        self.reaches("A separable blur, cycle 5 of")
+
+        self.do("key", "e", "q", "8", "Return", "BackSpace", "BackSpace", "9")
+        self.until(lambda: self.screen()[3, 3, 0] < 200, "the exercise over a veil")
+        self.assertEqual(self.count(PRAISE), 0)
+        self.do("key", "Return")
+        self.until(lambda: self.count(PRAISE) > 50, "a right answer")
+
+        self.do("key", "Escape")
+        Path("mine.lesson").write_text(text.replace("A separable blur", "Softer"))
+        self.reaches("Softer, cycle 5 of")
 
     def test_a_click_on_the_graph_jumps_to_that_node(self):
         self.start(ROOT / "examples/edges.pipe", CAMERA, "--fit", 64)
@@ -132,7 +150,13 @@ class Window(Case):
         Path("mine.pxs").write_text(source)
         self.start("mine.pxs", CAMERA, "--fit", 8)
         self.reaches("cycle 0 of 13")
-        self.click(1100, 98 + 19 * 15 + 9)  # line 16
+        self.do("key", "s", "s", "s", "s")
+        self.reaches("cycle 6 of 13")
+        self.shows("mine.pxs", CAMERA, "--fit", 8, "--at", 6)
+        lit_row = np.flatnonzero((self.screen()[:, 1260] == LIT).all(1))[0] + 9
+        self.click(1100, lit_row)
+        self.do("key", "Home")
+        self.reaches("cycle 0 of 13")
         self.until(lambda: self.count(VERMILION) > 30, "a breakpoint")
         self.do("key", "--repeat", 12, "Up", "key", "space")
         self.reaches("cycle 6 of 13")

@@ -44,6 +44,17 @@ static void set_bit(uint64_t *bits, uint64_t number, bool value) {
     bits[number / 64] = value ? bits[number / 64] | bit : bits[number / 64] & ~bit;
 }
 
+/* `a` and `b` are the flags of its sources. */
+static bool makes_difference(const px_instruction *in, unsigned a, unsigned b) {
+    bool subtracts = in->opcode == PX_OP_SUB || in->opcode == PX_OP_SUB_F32;
+    if (subtracts && a & b & PX_IS_PIXEL)
+        return true;
+
+    const unsigned both = PX_IS_PIXEL | PX_IS_DIFFERENCE;
+    bool has_brightness = (a & both) == PX_IS_PIXEL || (b & both) == PX_IS_PIXEL;
+    return (a | b) & PX_IS_DIFFERENCE && !has_brightness;
+}
+
 static unsigned computed(const px_contents_at *c, const px_instruction *in) {
     px_opcode op = in->opcode;
     unsigned a = px_contents_of(c, in->sources[0]);
@@ -57,8 +68,11 @@ static unsigned computed(const px_contents_at *c, const px_instruction *in) {
         return is_mask ? a & PX_IS_PIXEL : b | px_contents_of(c, in->sources[2]);
     }
 
-    /* Kernels pack pixels with `shl` and `or`, and unpack them with `shr`. */
     unsigned held = ((a | b) & PX_IS_PIXEL) | flags_of_type(px_operation_of(in)->type);
+    if (makes_difference(in, a, b))
+        held |= PX_IS_DIFFERENCE;
+
+    /* Kernels pack pixels with `shl` and `or`, and unpack them with `shr`. */
     if (op == PX_OP_SHL)
         return held | PX_IS_SHIFTED_UP;
     if (op == PX_OP_OR && (a | b) & (PX_IS_SHIFTED_UP | PX_IS_PACKED))
@@ -124,7 +138,8 @@ static void apply(const px_program *program, px_contents_at *c, unsigned *arrays
             c->picture = (px_operand){0};
     }
 
-    if (form == PX_FORM_OUT && px_varies(in->sources[0]) && in->sources[0].kind == PX_REGISTER)
+    bool is_result = form == PX_FORM_OUT && !in->probe;
+    if (is_result && px_varies(in->sources[0]) && in->sources[0].kind == PX_REGISTER)
         c->picture = in->sources[0];
 }
 
@@ -158,6 +173,35 @@ static px_operand waiting_in_loop(const px_program *program, const px_contents_a
     return (px_operand){0};
 }
 
+/* The pixels that the loop sends from some PEs only. Absent if it is not such a loop. */
+static px_operand travellers_in_loop(const px_program *program, const px_contents_at *all,
+                                     size_t first, size_t last) {
+    for (size_t i = first; i < last; i++) {
+        const px_instruction *in = &program->code.items[i];
+        for (int word = 0; in->opcode == PX_OP_SEND && word < in->source_count; word++)
+            if (px_varies(in->guard) && holds_pixels(&all[i], in->sources[word]))
+                return in->sources[word];
+    }
+    return (px_operand){0};
+}
+
+/* The picture of such a loop has only the pixels that are at rest. So from where that register is
+ * prepared, the others are shown as waiting, or they would vanish until they set off. */
+static void lead_into_loop(const px_program *program, px_contents_at *all, size_t first) {
+    px_operand picture = all[first].picture;
+    px_operand waiting = all[first].waiting;
+    for (size_t i = first; i-- > 0 && !all[i].is_in_loop;) {
+        const px_instruction *in = &program->code.items[i];
+        if (!in->probe && px_same_operand(in->results[0], waiting))
+            waiting = px_is_copy(in) ? in->sources[0] : (px_operand){0};
+        if (!holds_pixels(&all[i], waiting) || !holds_pixels(&all[i], picture) ||
+            (!in->probe && px_same_operand(in->results[0], picture)))
+            return;
+        all[i].picture = picture;
+        all[i].waiting = waiting;
+    }
+}
+
 /* Where the loop that ends at `last` begins. `last` itself if that ends no loop, or one that begins
  * before `earliest`. */
 static size_t start_of_loop(const px_instruction *code, size_t last, size_t earliest) {
@@ -180,12 +224,16 @@ static void steady_loops(const px_program *program, px_contents_at *all,
         inner_end = last;
 
         px_operand picture = picture_in_loop(program, all, live[last + 1], first, last);
+        px_operand travellers = travellers_in_loop(program, all, first, last);
         px_operand waiting = waiting_in_loop(program, &all[last], live[last + 1], first, last);
+        if (!travellers.kind || !waiting.kind)
+            waiting = travellers;
         for (size_t i = first; i <= last; i++) {
             all[i].picture = picture;
             all[i].waiting = waiting;
             all[i].is_in_loop = true;
         }
+        lead_into_loop(program, all, first);
 
         /* The picture stays until new pixels are computed. Otherwise the instructions that prepare
          * the next loop would flash their own copies. */

@@ -9,10 +9,11 @@
 enum {
     PX_IS_SET = 1,
     PX_IS_REAL = 2,
-    PX_IS_PIXEL = 4,      /* or is made from pixels */
-    PX_IS_SHIFTED_UP = 8, /* shifted up, as if to make room for another */
-    PX_IS_PACKED = 16,    /* several pixels side by side */
-    PX_IS_RECEIVED = 32,  /* out of a buffer, so it may be the only copy */
+    PX_IS_PIXEL = 4,       /* or is made from pixels */
+    PX_IS_SHIFTED_UP = 8,  /* shifted up, as if to make room for another */
+    PX_IS_PACKED = 16,     /* several pixels side by side */
+    PX_IS_RECEIVED = 32,   /* out of a buffer, so it may be the only copy */
+    PX_IS_DIFFERENCE = 64, /* of pixels, or is made from such alone; so it has no fixed white */
 };
 
 /* Before an instruction. Each uint8_t holds the flags above; the scalars have a bit apiece. */
@@ -21,7 +22,8 @@ typedef struct {
     uint8_t packets[PX_MOST_PACKET_WORDS], memory;
     uint64_t real_scalars[PX_MOST_SCALARS / 64], narrow_scalars[PX_MOST_SCALARS / 64];
     px_operand picture; /* the register that best shows the frame; absent if none does yet */
-    px_operand waiting; /* in a loop: one with pixels that a later loop will move */
+    px_operand
+        waiting; /* one with pixels that are yet to be sent off, and are not in the picture */
     bool is_in_loop;
 } px_contents_at;
 

@@ -42,6 +42,7 @@ static bool find_layer(const px_program *program, char *name, px_layer *layer,
     if (find_register(program, name, &layer->operand, suggestion))
         return true;
 
+    layer->operand = (px_operand){0};
     for (layer->kind = 0; layer->kind < PX_COUNT(plain_names); layer->kind++) {
         const char *plain = plain_names[layer->kind];
         if (plain && px_same_name(plain, name))
@@ -127,7 +128,7 @@ static px_layer_values values_at(const px_session *s, px_home home, unsigned hel
     const px_planes *planes = px_simulator_planes(s->replay.simulator);
     px_layer_values values = {planes->homes[home], .stride = planes->stride, .mask = UINT64_MAX};
     values.is_wide = px_home_is_wide(home);
-    values.is_pixel = held & PX_IS_PIXEL;
+    values.is_pixel = held & PX_IS_PIXEL && !(held & PX_IS_DIFFERENCE);
     values.type = px_type_for(held, values.is_wide);
     return values;
 }
@@ -150,7 +151,7 @@ px_layer_values px_read_layer(const px_session *s, px_layer layer) {
     const px_contents_at *c = px_contents_now(s);
     px_layer_values values;
     if (layer.kind == PX_LAYER_PICTURE) {
-        values = px_read_register(s, c->picture);
+        values = px_read_register(s, layer.operand.kind ? layer.operand : c->picture);
     } else if (layer.kind == PX_LAYER_REGISTER) {
         values = px_read_register(s, layer.operand);
         values.mask = UINT64_MAX; /* whoever names a register wants all of it */

@@ -180,7 +180,8 @@ static bool read_summary(parser *p) {
 }
 
 static bool read_speed(parser *p) {
-    return read_number(p, p->value, PX_PARAMETER_REAL, 1, 1e6, &p->lesson->speed);
+    double *speed = p->part == IN_STOP ? &last_stop(p)->speed : &p->lesson->speed;
+    return read_number(p, p->value, PX_PARAMETER_REAL, 1, 1e6, speed);
 }
 
 static bool read_sample(parser *p) {
@@ -433,7 +434,7 @@ typedef struct {
 static const key keys[] = {
     {"title", read_title, IN_HEAD, PROSE},
     {"summary", read_summary, IN_HEAD, PROSE},
-    {"speed", read_speed, IN_HEAD},
+    {"speed", read_speed, IN_HEAD | IN_STOP},
     {"sample", read_sample, IN_HEAD},
     {"program", read_program, IN_HEAD | IN_EXERCISE, VERBATIM},
     {"picture", read_picture, IN_HEAD | IN_EXERCISE, VERBATIM},
@@ -497,6 +498,8 @@ static void find_block(parser *p, const line *head, const key *k) {
 static const char *home_of(const key *k) {
     if (k->parts == IN_STOP)
         return "under a stop";
+    if (k->parts == (IN_HEAD | IN_STOP))
+        return "above the exercises, or under a stop";
     if (k->parts == IN_EXERCISE)
         return "under an exercise";
     return k->parts == IN_HEAD ? "above the stops and the exercises"
@@ -614,6 +617,8 @@ px_lesson *px_read_lesson(const char *path, px_error *error) {
     if (!px_read_file(path, PX_LONGEST_LESSON, &file, error))
         return NULL;
     px_lesson *lesson = px_parse_lesson((px_source){path, file.bytes}, file.length, error);
+    if (lesson)
+        lesson->is_from_file = true;
     free(file.bytes);
     return lesson;
 }

@@ -2,6 +2,7 @@
  * that the program comes back to can have a caption for each visit. */
 #include "viewer/debugger/lessons.h"
 
+#include "runtime/machine_file.h"
 #include "viewer/debugger/measure.h"
 
 px_lesson *px_built_in_lesson(int number, px_error *error) {
@@ -30,6 +31,15 @@ px_subject px_subject_of(const px_setup *setup, const px_lesson_sources *sources
     };
 }
 
+/* A job takes a machine's name on trust, until it runs. */
+static bool is_refused(px_job *job, px_setting setting) {
+    px_error ignored;
+    px_machine machine;
+    if (px_same_name(setting.name, "machine"))
+        return !px_machine_load(setting.text, &machine, &ignored);
+    return !px_job_set(job, setting.name, setting.text, &ignored);
+}
+
 /* The line that kept a session from opening: the first setting that is refused, or else the
  * output's, or else the program's. */
 static px_position find_culprit(const px_setup *setup, const px_subject *subject) {
@@ -40,7 +50,7 @@ static px_position find_culprit(const px_setup *setup, const px_subject *subject
         culprit = setup->output.position;
 
     for (size_t i = setup->settings.count; job && i-- > 0;)
-        if (!px_job_set(job, setup->settings.items[i].name, setup->settings.items[i].text, &ignored))
+        if (is_refused(job, setup->settings.items[i]))
             culprit = setup->setting_positions.items[i];
     px_job_free(job);
     return culprit;
@@ -186,7 +196,8 @@ const px_lesson_stop *px_current_stop(const px_lesson *lesson, const px_session 
             of_region = stop;
     }
 
-    bool is_repeating = px_simulator_channel(s->replay.simulator) > 0 || px_tile_now(&s->replay) > 1;
+    bool is_repeating =
+        px_simulator_channel(s->replay.simulator) > 0 || px_tile_now(&s->replay) > 1;
     bool has_left = latest && latest->moment.kind == PX_AT_REGION;
     return is_repeating && has_left && of_region ? of_region : latest;
 }

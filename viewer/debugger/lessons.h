@@ -65,6 +65,7 @@ typedef struct {
     px_moment moment;
     px_lesson_text caption;
     px_lesson_text show; /* a layer, to stand for `picture` until the next stop */
+    double speed;        /* until then too; 0 for the lesson's */
 
     /* px_open_lesson sets these. */
     uint64_t step; /* PX_FOREVER if the run never comes to it */
@@ -86,6 +87,7 @@ typedef struct {
 typedef struct {
     px_arena arena; /* holds all the rest */
     px_source source;
+    bool is_from_file; /* which `source` names */
     const char *title, *summary;
     px_setup setup;
     double speed;    /* in cycles a second; 0 if it is left to the viewer */

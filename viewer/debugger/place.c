@@ -36,16 +36,12 @@ bool px_is_active(const px_replay *r, const px_instruction *in, px_point pe) {
     return !in->guard.kind || (peek(r, in->guard, pe) != 0) != in->guard_negated;
 }
 
-/* A send's guard is the sender's, and with it only `wrap` brings anything in at an edge. */
+/* A send's guard is the sender's, and a shift's is the receiver's. */
 bool px_find_sender(const px_replay *r, const px_instruction *move, px_point pe, px_point *sender) {
     bool is_send = move->opcode == PX_OP_SEND;
-    bool has_no_rule = is_send && px_varies(move->guard) && move->edge != PX_EDGE_WRAP;
-    px_edge edge = has_no_rule ? PX_EDGE_CONSTANT : move->edge;
-
+    px_edge edge = px_has_edge_rule(move) ? move->edge : PX_EDGE_CONSTANT;
     px_size size = px_simulator_planes(r->simulator)->size;
-    px_point from = px_moved(pe, move->direction, -1);
-    *sender = (px_point){px_edge_position(edge, from.x, size.width),
-                         px_edge_position(edge, from.y, size.height)};
+    *sender = px_point_by_edge_rule(edge, px_moved(pe, move->direction, -1), size);
     return px_lies_within(*sender, size) && (!is_send || px_is_active(r, move, *sender));
 }
 

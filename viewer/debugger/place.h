@@ -24,6 +24,17 @@ static inline px_point px_moved(px_point from, px_direction way, int hops) {
     return (px_point){from.x + by[PX_AXIS_X], from.y + by[PX_AXIS_Y]};
 }
 
+/* What stands in for a place beyond the edge. It lies outside too, if the rule is `constant`. */
+static inline px_point px_point_by_edge_rule(px_edge edge, px_point point, px_size size) {
+    return (px_point){px_edge_position(edge, point.x, size.width),
+                      px_edge_position(edge, point.y, size.height)};
+}
+
+/* A guarded send brings nothing in at an edge, unless it wraps. */
+static inline bool px_has_edge_rule(const px_instruction *move) {
+    return move->opcode != PX_OP_SEND || !px_varies(move->guard) || move->edge == PX_EDGE_WRAP;
+}
+
 /* 3,4 or 3 4 or (3, 4), and nothing else. */
 bool px_parse_point(const char *text, px_point *point);
 

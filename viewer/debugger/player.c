@@ -1,14 +1,19 @@
-/* The player turns seconds into steps, and keeps the two effects that the mesh is drawn with: the
- * packets in flight, and the pixels that they have just overwritten. Both can be seen only in the
- * state before their instruction, so going to a step means stopping at those steps on the way. */
+/* The player turns seconds into steps, and keeps the effects that the mesh is drawn with: the
+ * packets in flight, the pixels that they have just overwritten, and those that have left. All can
+ * be seen only in the state before their instruction, so going to a step means stopping at those
+ * steps on the way. */
 #include "viewer/debugger/player.h"
+
+#include "base/arena.h"
 
 #include <math.h>
 #include <omp.h>
 #include <stdlib.h>
 
-enum { LONGEST_TRIP = 200 }; /* the most steps to search for a move, round one trip of a loop */
-enum { FIRST_FAST_SPEED = 3, PE_STEPS_BETWEEN_CHECKS = 4000000 };
+enum { LONGEST_TRIP = 200 };    /* the most steps to search for a move, round one trip of a loop */
+enum { LONGEST_WAIT = 100000 }; /* and for the start of the loops that a pixel waits through */
+enum { FAST_SPEED = 8 };        /* in cycles a second */
+enum { PE_STEPS_BETWEEN_CHECKS = 4000000 };
 static const double RESTING_PHASE = 0.5; /* a paused move is shown halfway along its links */
 static const double STEP_SECONDS = 0.4, LONGEST_INSTRUCTION_SECONDS = 1.5,
                     FRAME_BUDGET_SECONDS = 0.01;
@@ -39,6 +44,12 @@ static px_operand operand_to_show(const px_session *s, const px_instruction *in)
     return in->sources[0];
 }
 
+static bool is_stream(const px_session *s, const px_instruction *in) {
+    bool is_in_loop = s->contents[in - s->replay.program->code.items].is_in_loop;
+    bool goes_on = in->opcode == PX_OP_SEND || px_same_operand(in->results[0], in->sources[0]);
+    return px_is_move(in) && is_in_loop && goes_on;
+}
+
 static void capture(const px_session *s, px_effect *effect) {
     const px_instruction *in = effect->instruction;
     bool moves = px_is_move(in);
@@ -52,7 +63,8 @@ static void capture(const px_session *s, px_effect *effect) {
 
     px_size size = px_pes_of(s);
     float *to = effect->values;
-    *effect = (px_effect){in, effect->step, to, .is_pixel = values.is_pixel};
+    *effect =
+        (px_effect){in, effect->step, shown, is_stream(s, in), to, .is_pixel = values.is_pixel};
     for (int y = 0; y < size.height; y++) {
         for (int x = 0; x < size.width; x++, to++) {
             double value = has_plane ? px_value_at(&values, x, y)
@@ -85,6 +97,34 @@ static px_effect find_latest(const px_player *p, uint64_t step, bool wants_move)
     return (px_effect){NULL, step};
 }
 
+static bool writes(const px_instruction *in, px_operand operand) {
+    for (int i = 0; i < in->result_count; i++)
+        if (px_same_operand(in->results[i], operand))
+            return true;
+    return false;
+}
+
+/* Looks back to where the waiting register was written. If packets were received into it, it holds
+ * only what they left behind. */
+static px_effect find_departure(px_player *p, uint64_t step) {
+    const px_replay *r = &p->session->replay;
+    const px_instruction *next = px_instruction_at(r, step);
+    px_operand waiting = next ? p->session->contents[index_of(p, next)].waiting : (px_operand){0};
+    px_effect first = {NULL, step};
+
+    p->has_waiting = waiting.kind != PX_ABSENT;
+    for (uint64_t back = 0; p->has_waiting && back <= PX_MIN(step, LONGEST_WAIT); back++) {
+        const px_instruction *in = px_instruction_at(r, step - back);
+        if (back > 0 && writes(in, waiting)) {
+            p->has_waiting = in->opcode != PX_OP_RECV;
+            break;
+        }
+        if (in->opcode == PX_OP_SEND)
+            first = (px_effect){in, step - back};
+    }
+    return p->has_waiting ? first : (px_effect){NULL, step};
+}
+
 static void update_effect(px_session *s, px_effect *effect, px_effect found) {
     bool is_known = effect->instruction == found.instruction && effect->step == found.step;
     effect->instruction = found.instruction;
@@ -99,7 +139,8 @@ static void arrive_at(px_player *p, uint64_t step) {
     px_effect move = find_latest(p, step, true);
     px_effect overwrite = step > 0 ? find_latest(p, step - 1, false) : (px_effect){0};
 
-    /* The earlier of the two comes first, since going backwards is slow. */
+    /* The earliest comes first, since going backwards is slow. */
+    update_effect(p->session, &p->departure, find_departure(p, step));
     if (move.step <= overwrite.step)
         update_effect(p->session, &p->flight, move);
     update_effect(p->session, &p->overwriting, overwrite);
@@ -109,6 +150,7 @@ static void arrive_at(px_player *p, uint64_t step) {
 
 void px_player_go(px_player *p, uint64_t step) {
     p->is_playing = p->is_finishing_step = false;
+    p->seconds_to_hold = 0;
     p->phase = RESTING_PHASE;
     arrive_at(p, PX_MIN(step, p->session->replay.total.steps));
 }
@@ -120,10 +162,13 @@ void px_player_pause(px_player *p) {
 bool px_player_open(px_player *p, px_session *session, px_error *error) {
     size_t count = session->replay.program->code.count;
     size_t pes = px_area(px_pes_of(session));
-    *p = (px_player){session, px_allocate(count, sizeof(double), error), p->speed,
+    *p = (px_player){session,
+                     px_allocate(count, sizeof(double), error),
+                     p->speed,
                      .flight.values = px_allocate(pes, sizeof(float), error),
-                     .overwriting.values = px_allocate(pes, sizeof(float), error)};
-    if (!p->durations || !p->flight.values || !p->overwriting.values)
+                     .overwriting.values = px_allocate(pes, sizeof(float), error),
+                     .departure.values = px_allocate(pes, sizeof(float), error)};
+    if (!p->durations || !p->flight.values || !p->overwriting.values || !p->departure.values)
         return false;
 
     /* An instruction under a scalar guard is often skipped, so its mean would say little. */
@@ -143,6 +188,8 @@ void px_player_close(px_player *p) {
     free(p->durations);
     free(p->flight.values);
     free(p->overwriting.values);
+    free(p->departure.values);
+    free(p->holds.items);
     *p = (px_player){.speed = p->speed};
 }
 
@@ -159,11 +206,26 @@ void px_player_step(px_player *p) {
         px_player_go(p, px_now(r)->steps + 1);
 }
 
+double px_haste_at(const px_player *p, uint64_t step) {
+    double haste = 1;
+    PX_EACH(hold, p->holds)
+        if (hold->step <= step)
+            haste = hold->haste;
+    return haste;
+}
+
 /* A frame's thousands of cycles through the port would be a long wait, so they are cut short. */
 static double seconds_for(const px_player *p, uint64_t step) {
     const px_instruction *in = px_instruction_at(&p->session->replay, step);
     double cycles = in ? p->durations[index_of(p, in)] : 1;
-    return fmin(cycles / px_speeds[p->speed], LONGEST_INSTRUCTION_SECONDS);
+    return fmin(cycles / px_speeds[p->speed], LONGEST_INSTRUCTION_SECONDS) / px_haste_at(p, step);
+}
+
+double px_seconds_held_at(const px_player *p, uint64_t step) {
+    PX_EACH(hold, p->holds)
+        if (hold->step == step)
+            return hold->seconds;
+    return 0;
 }
 
 /* Steps are only counted off against the time. Every so many, the simulator catches up; and if it
@@ -179,6 +241,10 @@ static void play(px_player *p, double seconds) {
         seconds -= seconds_for(p, step++);
         if (step >= r->total.steps || px_stops_at(&p->session->listing, px_instruction_at(r, step)))
             p->is_playing = false;
+        if (p->is_playing && p->speed <= p->fastest_held_speed)
+            p->seconds_to_hold = px_seconds_held_at(p, step);
+        if (p->seconds_to_hold > 0)
+            break;
         if (count % stride)
             continue;
         arrive_at(p, step);
@@ -186,13 +252,18 @@ static void play(px_player *p, double seconds) {
             seconds = -1;
     }
 
-    p->phase = p->is_playing ? 0 : RESTING_PHASE;
-    if (p->is_playing && seconds > 0 && p->speed != PX_TOP_SPEED)
+    bool is_moving = p->is_playing && p->seconds_to_hold <= 0;
+    p->phase = is_moving ? 0 : RESTING_PHASE;
+    if (is_moving && seconds > 0 && p->speed != PX_TOP_SPEED)
         p->phase = seconds / seconds_for(p, step);
     arrive_at(p, PX_MIN(step, r->total.steps));
 }
 
 bool px_player_tick(px_player *p, double seconds) {
+    if (p->is_playing && p->seconds_to_hold > 0) {
+        p->seconds_to_hold = fmax(p->seconds_to_hold - seconds, 0);
+        return true;
+    }
     if (p->is_playing) {
         play(p, seconds);
         return true;
@@ -207,7 +278,9 @@ bool px_player_tick(px_player *p, double seconds) {
 }
 
 bool px_is_playing_fast(const px_player *p) {
-    return p->is_playing && p->speed >= FIRST_FAST_SPEED;
+    if (!p->is_playing || p->seconds_to_hold > 0)
+        return false;
+    return px_speeds[p->speed] * px_haste_at(p, px_now(&p->session->replay)->steps) >= FAST_SPEED;
 }
 
 /* At high speeds a hop is drawn out until the next one, so that packets slide and do not jump. */

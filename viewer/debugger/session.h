@@ -70,7 +70,7 @@ typedef enum {
 
 typedef struct {
     px_layer_kind kind;
-    px_operand operand;
+    px_operand operand; /* for the picture: absent, or a register to take as that */
     px_direction side;
     int word;     /* of the packet, or of PE memory */
     px_type type; /* to read it as; PX_TYPE_NONE for what it seems to hold */

@@ -100,10 +100,8 @@ static void send_on(follower *f, const mark *m, int word) {
     const px_instruction *in = f->in;
     px_size size = px_simulator_planes(f->r->simulator)->size;
     px_edge edge = in->edge == PX_EDGE_WRAP ? PX_EDGE_WRAP : PX_EDGE_CONSTANT;
-    px_point to = px_moved(m->pe, in->direction, 1);
-    to.x = px_edge_position(edge, to.x, size.width);
-    to.y = px_edge_position(edge, to.y, size.height);
-    if (to.x < 0 || to.y < 0)
+    px_point to = px_point_by_edge_rule(edge, px_moved(m->pe, in->direction, 1), size);
+    if (!px_lies_within(to, size))
         return;
 
     /* A packet may be narrower than a register. */

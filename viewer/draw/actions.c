@@ -152,6 +152,11 @@ void px_act(px_scene *s, px_action action) {
     case PX_ACT_BREAKPOINT:
         toggle_breakpoint(s, action.argument);
         break;
+    case PX_ACT_EXERCISE:
+    case PX_ACT_MARK:
+    case PX_ACT_SOLVE:
+        px_act_on_quiz(s, action);
+        break;
     case PX_ACT_DISMISS:
         if (!was_open)
             dismiss(s);

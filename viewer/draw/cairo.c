@@ -6,7 +6,6 @@
 #include <cairo-pdf.h>
 #include <cairo-svg.h>
 #include <cairo.h>
-#include <string.h>
 
 struct px_canvas {
     cairo_t *cairo;
@@ -94,22 +93,45 @@ void px_veil_box(px_canvas *canvas, px_box box, uint32_t rgb, double opacity) {
     use_box_sharply(canvas->cairo, box, cairo_fill);
 }
 
-void px_paint_bitmap(px_canvas *canvas, const px_bitmap *bitmap, px_box box) {
-    /* Cairo gets a copy, since an SVG or a PDF keeps its pictures until the file is written. */
-    px_size size = bitmap->size;
-    cairo_surface_t *copy = cairo_image_surface_create(CAIRO_FORMAT_RGB24, size.width, size.height);
-    unsigned char *pixels = cairo_image_surface_get_data(copy);
-    if (pixels)
-        memcpy(pixels, bitmap->pixels, px_area(size) * sizeof *bitmap->pixels);
-    cairo_surface_mark_dirty(copy);
+/* Whatever shows an SVG or a PDF may smooth a picture as it enlarges it. So for those, each pixel
+ * is repeated until that can no longer be seen. */
+static int repeats_for(cairo_t *cairo, px_size size, px_box box) {
+    enum { PIXELS_TO_A_POINT = 4, LONGEST_SIDE = 2048 };
+    if (cairo_surface_get_type(cairo_get_target(cairo)) == CAIRO_SURFACE_TYPE_IMAGE)
+        return 1;
 
+    double wanted = PIXELS_TO_A_POINT * box.width / size.width;
+    int most = LONGEST_SIDE / PX_MAX(size.width, size.height);
+    return (int)px_confine(ceil(wanted), 1, most);
+}
+
+/* Cairo gets a copy, since an SVG or a PDF keeps its pictures until the file is written. */
+static cairo_surface_t *copy_of(const px_bitmap *bitmap, px_size size) {
+    cairo_surface_t *copy = cairo_image_surface_create(CAIRO_FORMAT_RGB24, size.width, size.height);
+    uint32_t *to = (uint32_t *)cairo_image_surface_get_data(copy);
+    int repeats = size.width / bitmap->size.width;
+    for (int y = 0; to && y < size.height; y++) {
+        const uint32_t *row = bitmap->pixels + (size_t)(y / repeats) * (size_t)bitmap->size.width;
+        for (int x = 0; x < bitmap->size.width; x++)
+            for (int i = 0; i < repeats; i++)
+                *to++ = row[x];
+    }
+    cairo_surface_mark_dirty(copy);
+    return copy;
+}
+
+void px_paint_bitmap(px_canvas *canvas, const px_bitmap *bitmap, px_box box) {
     cairo_t *cairo = canvas->cairo;
+    int repeats = repeats_for(cairo, bitmap->size, box);
+    px_size size = {bitmap->size.width * repeats, bitmap->size.height * repeats};
+    cairo_surface_t *copy = copy_of(bitmap, size);
+
     cairo_save(cairo);
     px_canvas_clip(canvas, box);
     cairo_translate(cairo, box.x, box.y);
     cairo_scale(cairo, box.width / size.width, box.height / size.height);
 
-    bool is_enlarged = box.width >= size.width;
+    bool is_enlarged = box.width >= bitmap->size.width;
     cairo_set_source_surface(cairo, copy, 0, 0);
     cairo_pattern_set_filter(cairo_get_source(cairo),
                              is_enlarged ? CAIRO_FILTER_NEAREST : CAIRO_FILTER_BILINEAR);

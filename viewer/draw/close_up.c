@@ -1,15 +1,23 @@
-/* The mesh from near by: separate PEs, then their values, then their buffers and links. */
+/* The mesh from near by: separate PEs, then their values, then their buffers and links.
+ *
+ * A packet is an arrow. Where PEs show their values, it slides out from under its sender and in
+ * under its receiver, so it never hides a digit. */
+#include "base/arena.h"
 #include "viewer/draw/scene.h"
 
 /* How large a PE's cell must be to show its value, its buffers, and its other registers. */
 enum { VALUE_CELL = 28, BUFFER_CELL = 46, DETAIL_CELL = 130 };
-enum { SMALLEST_TEXT = 10, LARGEST_TEXT = 26, PACKET_EDGE = 0x5C3A00, BUFFER_EDGE = 0x9AA3AE };
+enum { SMALLEST_TEXT = 8, SMALLEST_PACKET_TEXT = 7, LARGEST_TEXT = 26 };
+enum { PACKET_EDGE = 0x5C3A00, BUFFER_EDGE = 0x9AA3AE };
+
+/* A full buffer covers this share of the gap between two PEs. */
+static const double BUFFER_DEPTH = 0.8;
 
 typedef struct {
     const px_colouring *c;
     px_canvas *canvas;
     px_camera camera;
-    double body; /* a PE's side */
+    double body, gap; /* a PE's side, and the rest of its cell's */
     px_layer_values buffers[PX_DIRECTION_COUNT];
 } close_up;
 
@@ -33,26 +41,26 @@ static px_string abbreviate(double value, size_t room) {
     return number;
 }
 
-static void write_number(px_canvas *canvas, px_box box, double value, uint32_t ground) {
+/* `smallest` is the size of letters below which digits are dropped, or else the whole number. */
+static void write_number(px_canvas *canvas, px_box box, double value, uint32_t ground,
+                         double smallest) {
     const double digit_width = 0.64; /* as a share of the font's size */
-    size_t room = (size_t)(box.width / (SMALLEST_TEXT * digit_width));
+    size_t room = (size_t)(box.width / (smallest * digit_width));
     px_string number = abbreviate(value, room);
     size_t length = strlen(number.text);
     if (length > room)
         return;
 
-    double widest = box.width / ((double)PX_MAX(length, 3) * digit_width + 0.45);
+    double widest = box.width / ((double)PX_MAX(length, 3) * digit_width + 0.35);
     double size = floor(fmin(fmin(widest, box.height * 0.8), LARGEST_TEXT) + 0.5);
     px_draw_text(canvas, (px_style){size, px_ink_on(ground), PX_SANS, 0.5}, number.text,
                  box.x + box.width / 2, box.y + box.height / 2);
 }
 
-static void draw_packet(const close_up *v, px_box box, double value, uint32_t colour) {
-    if (v->camera.cell >= VALUE_CELL)
-        px_fill_box(v->canvas, px_inset(box, -1), PACKET_EDGE);
-    px_fill_box(v->canvas, box, colour);
-    if (v->camera.cell >= BUFFER_CELL)
-        write_number(v->canvas, box, value, colour);
+/* A box of those sides, about a position among the PEs. */
+static px_box box_at(const close_up *v, double x, double y, double width, double height) {
+    px_box middle = px_square_at(v->camera, x, y, 0);
+    return (px_box){middle.x - width / 2, middle.y - height / 2, width, height};
 }
 
 /* One line along each row and each column, which the PEs then cover. */
@@ -63,9 +71,9 @@ static void draw_links(const close_up *v) {
     double height = (c.end.y - c.first.y - 1) * c.cell;
 
     for (int y = 0; y < c.end.y - c.first.y; y++)
-        px_fill_box(v->canvas, (px_box){first.x, first.y + y * c.cell, width, 2}, PX_FAINT_INK);
+        px_fill_box(v->canvas, (px_box){first.x, first.y + y * c.cell, width, 2}, BUFFER_EDGE);
     for (int x = 0; x < c.end.x - c.first.x; x++)
-        px_fill_box(v->canvas, (px_box){first.x + x * c.cell, first.y, 2, height}, PX_FAINT_INK);
+        px_fill_box(v->canvas, (px_box){first.x + x * c.cell, first.y, 2, height}, BUFFER_EDGE);
 }
 
 /* A cross between each four PEs. */
@@ -82,30 +90,32 @@ static void draw_diagonal_links(const close_up *v) {
         }
     }
 
-    px_stroke_path(v->canvas, (px_pen){PX_FAINT_INK, 1.5});
+    px_stroke_path(v->canvas, (px_pen){BUFFER_EDGE, 1.5});
 }
 
-static void draw_buffer(const close_up *v, int x, int y, px_direction side) {
-    double cell = v->camera.cell;
+/* It lies against that side of the PE. */
+static px_box buffer_box(const close_up *v, int x, int y, px_direction side, double depth,
+                         double breadth) {
     px_point way = px_moved((px_point){0, 0}, side, 1);
+    double offset = (v->body + depth) / 2 / v->camera.cell;
+    return box_at(v, x + way.x * offset, y + way.y * offset, way.x ? depth : breadth,
+                  way.x ? breadth : depth);
+}
 
-    /* A packet is drawn larger than its buffer, so that it can be read. */
-    if (px_is_present(&v->buffers[side], x, y)) {
-        px_box box = px_square_at(v->camera, x + way.x * 0.46, y + way.y * 0.46, cell * 0.36);
-        draw_packet(v, box, px_value_at(&v->buffers[side], x, y), PX_ORANGE);
-        return;
-    }
+static void draw_empty_buffer(const close_up *v, int x, int y, px_direction side) {
+    px_box slot = buffer_box(v, x, y, side, v->gap * 0.25, v->body * 0.5);
+    px_fill_box(v->canvas, slot, BUFFER_EDGE);
+    px_fill_box(v->canvas, px_inset(slot, 1), PX_WHITE);
+}
 
-    /* An empty one is a slot against that side of the PE. */
-    double depth = (cell - v->body) * 0.4;
-    double offset = (v->body + depth) / 2;
-    px_box box = px_square_at(v->camera, x, y, 0);
-    box.width = way.x ? depth : cell * 0.26;
-    box.height = way.x ? cell * 0.26 : depth;
-    box.x = box.x + way.x * offset - box.width / 2;
-    box.y = box.y + way.y * offset - box.height / 2;
-    px_fill_box(v->canvas, box, BUFFER_EDGE);
-    px_fill_box(v->canvas, px_inset(box, 1), PX_WHITE);
+static void draw_full_buffer(const close_up *v, int x, int y, px_direction side) {
+    double breadth = v->body * (px_axis_of(side) == PX_AXIS_X ? 0.7 : 0.9);
+    px_box box = buffer_box(v, x, y, side, v->gap * BUFFER_DEPTH, breadth);
+    px_fill_box(v->canvas, box, PACKET_EDGE);
+    px_fill_box(v->canvas, px_inset(box, 1), PX_ORANGE);
+    if (v->camera.cell >= BUFFER_CELL)
+        write_number(v->canvas, px_inset(box, 1), px_value_at(&v->buffers[side], x, y), PX_ORANGE,
+                     SMALLEST_PACKET_TEXT);
 }
 
 /* The other registers, as many as fit under the one that is shown. */
@@ -129,83 +139,181 @@ static void draw_pe(const close_up *v, int x, int y) {
     double cell = v->camera.cell;
     uint32_t colour = px_resting_colour(v->c, x, y);
     px_box box = px_square_at(v->camera, x, y, v->body);
-    if (cell >= BUFFER_CELL)
+    if (cell >= VALUE_CELL)
         px_fill_box(v->canvas, px_inset(box, -1), PX_FAINT_INK);
     px_fill_box(v->canvas, box, colour);
 
+    const px_layer_values *shown = px_is_waiting(v->c, x, y) ? &v->c->waiting : &v->c->values;
     px_box value = box;
     if (cell >= DETAIL_CELL)
         value = px_cut_top(&box, 32);
-    if (cell >= VALUE_CELL && px_is_present(&v->c->values, x, y))
-        write_number(v->canvas, value, px_value_at(&v->c->values, x, y), colour);
+    if (cell >= VALUE_CELL && px_is_present(shown, x, y))
+        write_number(v->canvas, value, px_value_at(shown, x, y), colour, SMALLEST_TEXT);
     if (cell >= DETAIL_CELL)
         draw_details(v, box, x, y, colour);
 }
 
-static void draw_flying_packet(const close_up *v, int x, int y, double value) {
+/* `length` and `breadth` are along its way and across it. */
+static void draw_packet(const close_up *v, double x, double y, double length, double breadth,
+                        double value) {
     const px_colouring *c = v->c;
-    double cell = v->camera.cell;
     px_direction direction = c->flight->instruction->direction;
+    bool has_digits = v->camera.cell >= BUFFER_CELL && c->shows_packet_values;
+    double shaft = has_digits ? 0.66 : 0.2;
+    uint32_t colour = px_packet_colour(c, value);
+    px_paint_arrow(v->canvas, box_at(v, x, y, length, breadth), direction, shaft, colour);
+    if (!has_digits)
+        return;
+
+    /* The number sits on the shaft, and reaches a little into the head. */
     px_point way = px_moved((px_point){0, 0}, direction, 1);
-    double at[2] = {x + way.x * c->progress, y + way.y * c->progress};
+    double room = length * 0.84;
+    double back = (length - room) / 2 / v->camera.cell;
+    px_box box = box_at(v, x - way.x * back, y - way.y * back * 1.6, way.x ? room : breadth - 2,
+                        way.x ? breadth : length * shaft);
+    write_number(v->canvas, box, value, colour, SMALLEST_PACKET_TEXT);
+}
 
-    /* One that has landed may have left the mesh, or have been drawn already, in its buffer. */
-    bool has_landed = c->progress >= 1;
-    bool is_inside = at[0] > -1 && at[1] > -1 && at[0] < c->pes.width && at[1] < c->pes.height;
-    if (has_landed && !is_inside)
+/* `progress` is how far it has come from that place, which may lie just off the mesh. */
+static void draw_on_link(const close_up *v, px_point from, double progress, double value) {
+    px_direction direction = v->c->flight->instruction->direction;
+    px_point way = px_moved((px_point){0, 0}, direction, 1);
+    double cell = v->camera.cell;
+    double length = v->gap - 2;
+    double breadth = v->body * (way.x || cell < BUFFER_CELL ? 0.66 : 0.95);
+
+    /* Without values to keep clear of, it is as large as leaves something to see under it. */
+    if (cell < VALUE_CELL)
+        length = breadth = cell * (v->c->flight->count == px_area(v->c->pes) ? 0.5 : 0.9);
+    draw_packet(v, from.x + way.x * progress, from.y + way.y * progress, length, breadth, value);
+}
+
+/* A send ends in the buffer, short of the PE. One that leaves the mesh ends at its edge. */
+static double furthest_progress(const close_up *v, px_point to) {
+    bool is_send = v->c->flight->instruction->opcode == PX_OP_SEND;
+    if (!px_lies_within(to, v->c->pes))
+        return 0.5;
+    if (!is_send || v->camera.cell < VALUE_CELL)
+        return 1;
+    return 1 - (v->body + v->gap * BUFFER_DEPTH) / 2 / v->camera.cell;
+}
+
+/* The edge rule may bring this PE a packet from beyond the mesh. */
+static void draw_entering_packet(const close_up *v, px_point pe) {
+    const px_colouring *c = v->c;
+    const px_instruction *move = c->flight->instruction;
+    px_point from = px_moved(pe, move->direction, -1);
+    if (px_lies_within(from, c->pes) || !px_has_edge_rule(move))
         return;
-    if (has_landed && cell >= BUFFER_CELL && !px_is_diagonal(direction) &&
-        px_is_present(&v->buffers[px_opposite(direction)], (int)at[0], (int)at[1]))
+
+    px_point sender = px_point_by_edge_rule(move->edge, from, c->pes);
+    double value =
+        px_lies_within(sender, c->pes) ? px_effect_at(c, c->flight, sender.x, sender.y) : 0;
+    if (!isnan(value))
+        draw_on_link(v, from, px_confine(c->progress, 0.5, furthest_progress(v, pe)), value);
+}
+
+/* A packet that will go on waits at a corner of its PE, unless it is still in the buffer. */
+static void draw_landed_packet(const close_up *v, px_point pe, double value) {
+    px_direction direction = v->c->flight->instruction->direction;
+    bool is_in_buffer = !px_is_diagonal(direction) &&
+                        px_is_present(&v->buffers[px_opposite(direction)], pe.x, pe.y);
+    if (v->camera.cell < VALUE_CELL)
+        draw_on_link(v, pe, 0, value);
+    else if (!is_in_buffer)
+        draw_packet(v, pe.x + 0.42, pe.y - 0.42, v->gap - 2, v->gap * 0.8, value);
+}
+
+static void draw_packets_of(const close_up *v, px_point pe) {
+    const px_colouring *c = v->c;
+    px_point to = px_moved(pe, c->flight->instruction->direction, 1);
+    double value = px_effect_at(c, c->flight, pe.x, pe.y);
+    if (c->progress < 1) {
+        draw_entering_packet(v, pe);
+        if (!isnan(value))
+            draw_on_link(v, pe, fmin(c->progress, furthest_progress(v, to)), value);
         return;
+    }
 
-    /* It is small if there is something to see under it. */
-    bool all_pes_send = c->flight->count == px_area(c->pes);
-    double share = all_pes_send || cell >= VALUE_CELL ? 0.42 : 0.8;
-    double side = cell * (cell >= BUFFER_CELL ? 0.38 : share);
-
-    /* To keep clear of the values, it flies beside their line, and lands in a PE's corner. */
-    double aside = cell >= VALUE_CELL && (has_landed || cell < BUFFER_CELL) ? 0.3 : 0;
-    at[0] += way.y || has_landed ? aside : 0;
-    at[1] -= !way.y || has_landed ? aside : 0;
-    uint32_t colour = px_flying_colour(px_ramp_colour(&c->flight_ramp, value));
-    draw_packet(v, px_square_at(v->camera, at[0], at[1], side), value, colour);
+    if (c->flight->instruction->edge == PX_EDGE_WRAP)
+        to = px_point_by_edge_rule(PX_EDGE_WRAP, to, c->pes);
+    if (!isnan(value) && px_lies_within(to, c->pes))
+        draw_landed_packet(v, to, value);
 }
 
 #define FOR_EACH_PE(camera, x, y)                                                                  \
     for (int(y) = (camera).first.y; (y) < (camera).end.y; (y)++)                                   \
         for (int(x) = (camera).first.x; (x) < (camera).end.x; (x)++)
 
-static void draw_buffers(const close_up *v, bool are_full) {
+static void draw_packets(const close_up *v) {
     FOR_EACH_PE(v->camera, x, y)
-        for (px_direction side = 0; side < PX_DIRECTION_COUNT; side++)
-            if (px_is_present(&v->buffers[side], x, y) == are_full)
-                draw_buffer(v, x, y, side);
+        draw_packets_of(v, (px_point){x, y});
+}
+
+/* The full ones, or else the empty ones. Gives whether there were any. */
+static bool draw_buffers(const close_up *v, bool are_full) {
+    bool has_drawn = false;
+    FOR_EACH_PE(v->camera, x, y) {
+        for (px_direction side = 0; side < PX_DIRECTION_COUNT; side++) {
+            if (px_is_present(&v->buffers[side], x, y) != are_full)
+                continue;
+            (are_full ? draw_full_buffer : draw_empty_buffer)(v, x, y, side);
+            has_drawn = true;
+        }
+    }
+    return has_drawn;
+}
+
+/* A program that only shifts never leaves anything in a buffer. */
+static bool uses_buffers(const px_program *program) {
+    PX_EACH(in, program->code)
+        if (in->opcode == PX_OP_SEND || in->opcode == PX_OP_RECV)
+            return true;
+    return false;
+}
+
+double px_body_side(double cell) {
+    if (cell >= DETAIL_CELL)
+        return cell * 0.62;
+    if (cell >= BUFFER_CELL)
+        return cell * 0.52;
+    return cell >= VALUE_CELL ? cell * 0.72 : cell - 1;
 }
 
 /* Each kind of thing is drawn for all the PEs in sight, before the next kind goes on top. */
-void px_draw_close_up(const px_colouring *c, px_canvas *canvas, px_camera camera) {
+bool px_draw_close_up(const px_colouring *c, px_canvas *canvas, px_camera camera) {
     const px_session *session = c->scene->player.session;
-    bool shows_buffers = camera.cell >= BUFFER_CELL;
-    double gap = camera.cell >= VALUE_CELL ? 2 : 1;
-    close_up v = {c, canvas, camera, .body = shows_buffers ? camera.cell * 0.6 : camera.cell - gap};
+    bool shows_values = camera.cell >= VALUE_CELL;
+    bool shows_links = camera.cell >= BUFFER_CELL;
+    bool packets_go_under = shows_values && c->progress < 1;
+    double body = px_body_side(camera.cell);
+    close_up v = {c, canvas, camera, body, camera.cell - body};
     for (px_direction side = 0; side < PX_DIRECTION_COUNT; side++)
         v.buffers[side] = px_read_layer(session, (px_layer){PX_LAYER_BUFFER, .side = side});
 
-    if (shows_buffers)
+    if (!shows_values) /* it shows between the PEs, and sets white ones off from the page */
+        px_fill_box(canvas,
+                    px_inset((px_box){camera.left, camera.top, c->pes.width * camera.cell,
+                                      c->pes.height * camera.cell},
+                             -0.5),
+                    BUFFER_EDGE);
+    if (shows_links)
         draw_links(&v);
-    if (shows_buffers && session->job->run.machine.diagonals)
+    if (shows_links && session->job->run.machine.diagonals)
         draw_diagonal_links(&v);
+    if (shows_links && uses_buffers(session->replay.program))
+        draw_buffers(&v, false);
+    bool shows_full_buffer = shows_values && draw_buffers(&v, true);
+
+    if (c->flight && packets_go_under)
+        draw_packets(&v);
     FOR_EACH_PE(camera, x, y)
         draw_pe(&v, x, y);
-    if (shows_buffers) {
-        draw_buffers(&v, false);
-        draw_buffers(&v, true);
-    }
+    if (c->flight && !packets_go_under)
+        draw_packets(&v);
 
     FOR_EACH_PE(camera, x, y)
-        if (c->flight && !isnan(px_effect_at(c, c->flight, x, y)))
-            draw_flying_packet(&v, x, y, px_effect_at(c, c->flight, x, y));
-    FOR_EACH_PE(camera, x, y)
         if (c->overwriting && px_resting_colour(c, x, y) == PX_FLASH)
-            px_frame_box(canvas, px_inset(px_square_at(camera, x, y, v.body), -2), PX_FLASH, 4);
+            px_frame_box(canvas, px_inset(px_square_at(camera, x, y, body), -2), PX_FLASH, 4);
+    return shows_full_buffer;
 }

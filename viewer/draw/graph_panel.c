@@ -26,14 +26,18 @@ static px_box place_graph(px_scene *s, px_box box, double scale, size_t running)
     return (px_box){box.x + left, box.y + top};
 }
 
+/* Graphviz is slow, so it is not called until the graph is first shown. */
+bool px_graph_is_ready(px_scene *s) {
+    px_error ignored;
+    px_graph *graph = &s->graph;
+    return graph->program && (graph->extent.width || px_lay_out_graph(graph, NULL, NULL, &ignored));
+}
+
 void px_draw_graph(px_scene *s, px_canvas *canvas, px_box box) {
     px_graph *graph = &s->graph;
     box = s->listing_box = px_heading(canvas, box, "Graph");
 
-    /* Graphviz is slow, so it is not called until the graph is first shown. */
-    px_error ignored;
-    if (!graph->program ||
-        (!graph->extent.width && !px_lay_out_graph(graph, NULL, NULL, &ignored))) {
+    if (!px_graph_is_ready(s)) {
         px_write_wrapped(canvas, box, (px_style){14, PX_FAINT_INK},
                          "This program's graph is too large to show.");
         return;

@@ -3,20 +3,6 @@
 
 static const px_style PLAIN = {14, PX_INK};
 
-static px_string title_of(const px_session *session, px_layer layer) {
-    if (layer.kind == PX_LAYER_ACTIVITY)
-        return (px_string){"Instructions run by each PE"};
-    if (layer.kind == PX_LAYER_TRAFFIC)
-        return (px_string){"Packets sent by each PE"};
-
-    if (layer.kind == PX_LAYER_PICTURE)
-        layer = (px_layer){PX_LAYER_REGISTER, px_contents_now(session)->picture};
-    if (layer.kind == PX_LAYER_REGISTER && layer.operand.kind == PX_ABSENT)
-        return (px_string){"No pixels yet"};
-    const char *kind = layer.kind == PX_LAYER_BUFFER ? "Buffer" : "Register";
-    return px_string_of("%s %.63s", kind, px_name_layer(session, layer).text);
-}
-
 static px_string format_limit(double value) {
     return px_string_of(fabs(value) < 1e6 && value == rint(value) ? "%.0f" : "%.3g", value);
 }
@@ -42,18 +28,32 @@ static void draw_key(px_canvas *canvas, px_box *line, uint32_t rgb, const char *
     px_cut_left(line, px_write_in(canvas, *line, PLAIN, "%s", meaning) + 18);
 }
 
+static void draw_packet_key(const px_scene *s, px_canvas *canvas, px_box *line) {
+    const px_instruction *move = s->player.flight.instruction;
+    px_box swatch = px_cut_left(line, 20);
+    px_paint_arrow(canvas, (px_box){swatch.x, swatch.y + 4, 14, 14}, move->direction, 0.4,
+                   PX_ORANGE);
+    px_cut_left(line, px_write_in(canvas, *line, PLAIN, "%s", px_name_packets(s).text) + 18);
+}
+
+/* The key has only what is to be seen at the moment. */
 void px_draw_legend(const px_scene *s, px_canvas *canvas, px_box box) {
     px_cut_top(&box, 2);
     px_box line = px_cut_top(&box, 22);
-    px_string title = title_of(s->player.session, s->layer);
-    px_write_in(canvas, px_cut_left(&line, 240), (px_style){14, PX_INK, PX_BOLD}, "%s", title.text);
+    px_write_in(canvas, px_cut_left(&line, 240), (px_style){14, PX_INK, PX_BOLD}, "%s",
+                px_name_shown_layer(s).text);
     draw_ramp(&s->ramp, canvas, line);
-    if (px_is_heat_map(s->layer))
-        return;
 
-    draw_key(canvas, &box, PX_ORANGE, "in flight");
-    draw_key(canvas, &box, PX_FLASH, "overwritten");
-    draw_key(canvas, &box, px_mix(0x808080, PX_IDLE, 0.45), "idle PE");
+    if (s->marks & PX_MARK_PACKET)
+        draw_packet_key(s, canvas, &box);
+    if (s->marks & PX_MARK_BUFFER)
+        draw_key(canvas, &box, PX_ORANGE, "in a buffer");
+    if (s->marks & PX_MARK_OVERWRITTEN)
+        draw_key(canvas, &box, PX_FLASH, "overwritten");
+    if (s->marks & PX_MARK_WAITING)
+        draw_key(canvas, &box, px_mix(0, 0x808080, 0.6), "faint: yet to leave");
+    if (s->marks & PX_MARK_IDLE)
+        draw_key(canvas, &box, px_mix(0x808080, PX_IDLE, 0.35), "idle PE");
     if (s->trail.stops.count)
-        draw_key(canvas, &box, PX_GREEN, "path of the followed pixel");
+        draw_key(canvas, &box, PX_GREEN, "followed pixel");
 }

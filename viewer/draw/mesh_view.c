@@ -7,7 +7,7 @@ enum { MINIMAP_SIDE = 110, MOST_RANGE_SAMPLES = 256, LARGEST_FITTED_CELL = 200 }
 px_camera px_camera_of(const px_scene *s) {
     px_size pes = px_pes_of(s->player.session);
     px_box box = s->mesh_box;
-    double fit = fmin((box.width - 8) / (pes.width + 0.4), (box.height - 8) / (pes.height + 0.4));
+    double fit = fmin((box.width - 8) / (pes.width + 0.5), (box.height - 8) / (pes.height + 0.5));
     double cell = s->zoom * fmin(fit, LARGEST_FITTED_CELL);
     px_camera c = {cell, box.x + box.width / 2 - s->centre[0] * cell,
                    box.y + box.height / 2 - s->centre[1] * cell};
@@ -27,7 +27,7 @@ static void choose_ramp(px_ramp *ramp, const px_scene *s, bool is_pixel, double 
     const px_type_info *sample = &px_types[s->player.session->job->run.stores[0].type];
     if (is_pixel && (most > 1 || most == least) && sample->size < 4)
         most = fmax(most, sample->most);
-    px_make_ramp(ramp, least, most, px_is_heat_map(s->layer));
+    px_make_ramp(ramp, least, most, px_is_heat_map(px_shown_layer(s)));
 }
 
 /* The range comes from a sample of the PEs, and leaves out infinities. */
@@ -47,11 +47,21 @@ static void measure_values(px_scene *s, const px_colouring *c) {
     choose_ramp(&s->ramp, s, c->values.is_pixel, least, most);
 }
 
+/* Packets that have landed are shown only if they will go on, or if moves follow one another too
+ * fast to be seen singly. A move that faults sends none. */
+static bool shows_flight(const px_player *p) {
+    const px_replay *r = &p->session->replay;
+    bool is_upcoming = p->flight.step == px_now(r)->steps;
+    return p->flight.instruction && !px_is_at_end(r) &&
+           (is_upcoming || p->flight.is_stream || px_is_playing_fast(p));
+}
+
 static void start_colouring(px_scene *s, px_colouring *c) {
     const px_player *p = &s->player;
-    *c = (px_colouring){s, px_read_layer(p->session, s->layer), .pes = px_pes_of(p->session)};
+    px_layer layer = px_shown_layer(s);
+    *c = (px_colouring){s, px_read_layer(p->session, layer), .pes = px_pes_of(p->session)};
     measure_values(s, c);
-    if (px_is_heat_map(s->layer))
+    if (px_is_heat_map(layer))
         return;
 
     const px_instruction *next = px_upcoming(&p->session->replay);
@@ -63,14 +73,27 @@ static void start_colouring(px_scene *s, px_colouring *c) {
     }
     if (p->overwriting.instruction && p->overwriting.count)
         c->overwriting = &p->overwriting;
-    if (!p->flight.instruction)
+    if (layer.kind == PX_LAYER_PICTURE && p->has_waiting) {
+        c->waiting = px_read_register(p->session, px_contents_now(p->session)->waiting);
+        c->departure = p->departure.instruction ? &p->departure : NULL;
+    }
+    if (!shows_flight(p))
         return;
 
     c->flight = &p->flight;
     c->progress = px_flight_progress(p);
+    c->shows_packet_values = px_packets_show_values(s);
     choose_ramp(&c->flight_ramp, s, p->flight.is_pixel, p->flight.least, p->flight.most);
-    if (s->layer.kind == PX_LAYER_PICTURE && p->flight.count < px_area(c->pes))
-        c->waiting = px_read_register(p->session, px_contents_now(p->session)->waiting);
+}
+
+static unsigned marks_of(const px_colouring *c) {
+    return (c->flight ? PX_MARK_PACKET : 0U) | (c->overwriting ? PX_MARK_OVERWRITTEN : 0U) |
+           (c->waiting.plane ? PX_MARK_WAITING : 0U) | (c->dims_idle ? PX_MARK_IDLE : 0U);
+}
+
+bool px_is_waiting(const px_colouring *c, int x, int y) {
+    bool has_left = c->departure && !isnan(px_effect_at(c, c->departure, x, y));
+    return c->waiting.plane && !has_left && px_bits_at(&c->values, x, y) == 0;
 }
 
 uint32_t px_resting_colour(const px_colouring *c, int x, int y) {
@@ -80,11 +103,17 @@ uint32_t px_resting_colour(const px_colouring *c, int x, int y) {
     uint32_t colour = PX_RULE;
     if (px_is_present(&c->values, x, y))
         colour = px_ramp_colour(&c->scene->ramp, px_value_at(&c->values, x, y));
-    if (c->waiting.plane && px_bits_at(&c->values, x, y) == 0)
-        colour = px_mix(0, px_ramp_colour(&c->scene->ramp, px_value_at(&c->waiting, x, y)), 0.4);
+    if (px_is_waiting(c, x, y))
+        colour = px_mix(0, px_ramp_colour(&c->scene->ramp, px_value_at(&c->waiting, x, y)), 0.6);
 
     bool is_idle = c->dims_idle && (px_bits_at(&c->guard, x, y) != 0) == c->is_guard_negated;
-    return is_idle ? px_mix(colour, PX_IDLE, 0.45) : colour;
+    return is_idle ? px_mix(colour, PX_IDLE, 0.35) : colour;
+}
+
+uint32_t px_packet_colour(const px_colouring *c, double value) {
+    if (!c->shows_packet_values)
+        return PX_ORANGE;
+    return px_flying_colour(px_ramp_colour(&c->flight_ramp, value));
 }
 
 /* A packet is drawn over the PE that it is nearer to. If every PE has one, they are see-through. */
@@ -95,13 +124,13 @@ static uint32_t distant_colour(const px_colouring *c, int x, int y) {
 
     px_point from =
         px_moved((px_point){x, y}, c->flight->instruction->direction, c->progress >= 0.5 ? -1 : 0);
-    if (from.x < 0 || from.y < 0 || from.x >= c->pes.width || from.y >= c->pes.height)
+    if (!px_lies_within(from, c->pes))
         return resting;
     float value = px_effect_at(c, c->flight, from.x, from.y);
     if (isnan(value))
         return resting;
 
-    uint32_t flying = px_flying_colour(px_ramp_colour(&c->flight_ramp, value));
+    uint32_t flying = px_packet_colour(c, value);
     return c->flight->count < px_area(c->pes) ? flying : px_mix(resting, flying, 0.35);
 }
 
@@ -137,10 +166,9 @@ static void stroke_with_halo(px_canvas *canvas, uint32_t rgb, double width) {
 
 /* The hops that have been made, in bold; or else those still to come. */
 static void draw_hops(const px_trail *t, px_canvas *canvas, px_camera camera, const px_replay *r,
-                      bool in_the_past) {
-    enum { PALE_GREEN = 0x8FD6C2 };
+                      bool in_the_past, uint32_t rgb) {
     uint64_t now = px_now(r)->steps;
-    double gap = camera.cell >= 30 ? 0.27 : 0; /* keeps clear of the values */
+    double gap = camera.cell >= 28 ? 0.33 : 0; /* keeps clear of the values */
 
     px_begin_path(canvas);
     for (size_t i = 0; i < t->stops.count; i++) {
@@ -162,19 +190,19 @@ static void draw_hops(const px_trail *t, px_canvas *canvas, px_camera camera, co
         px_line_to(canvas, start.x + dx * far, start.y + dy * far);
     }
 
-    stroke_with_halo(canvas, in_the_past ? PX_GREEN : PALE_GREEN, in_the_past ? 4 : 1.5);
+    stroke_with_halo(canvas, in_the_past ? rgb : px_mix(rgb, PX_WHITE, 0.55),
+                     in_the_past ? 4 : 1.5);
 }
 
 /* A ring is wherever the pixel has got to, and a cross is where it was lost. */
-static void draw_trail(const px_scene *s, px_canvas *canvas, px_camera camera) {
+static void draw_trail(const px_replay *r, const px_trail *t, px_canvas *canvas, px_camera camera,
+                       uint32_t rgb) {
     enum { MOST_RINGS = 64 };
-    const px_trail *t = &s->trail;
-    const px_replay *r = &s->player.session->replay;
     uint64_t now = px_now(r)->steps;
     double radius = fmax(camera.cell * 0.42, 6);
 
-    draw_hops(t, canvas, camera, r, false);
-    draw_hops(t, canvas, camera, r, true);
+    draw_hops(t, canvas, camera, r, false, rgb);
+    draw_hops(t, canvas, camera, r, true, rgb);
 
     for (size_t i = 0, rings = 0; i < t->stops.count && rings < MOST_RINGS; i++) {
         const px_trail_stop *stop = &t->stops.items[i];
@@ -194,7 +222,7 @@ static void draw_trail(const px_scene *s, px_canvas *canvas, px_camera camera) {
         }
         if (!is_lost)
             px_arc(canvas, at.x, at.y, radius, 0, 2 * M_PI);
-        stroke_with_halo(canvas, is_lost ? PX_FLASH : PX_GREEN, 3);
+        stroke_with_halo(canvas, is_lost ? PX_FLASH : rgb, 3);
         rings++;
     }
 }
@@ -219,6 +247,30 @@ static void draw_minimap(px_scene *s, const px_colouring *c, px_canvas *canvas, 
     px_add_hotspot(s, map, (px_action){PX_ACT_ON_MINIMAP});
 }
 
+static void frame_pe(px_canvas *canvas, px_camera camera, px_point pe, uint32_t rgb,
+                     double thickness) {
+    double side = camera.cell < PX_CLOSE_CELL ? camera.cell + 2 : px_body_side(camera.cell);
+    px_frame_box(canvas, px_square_at(camera, pe.x, pe.y, side + 2 * thickness), rgb, thickness);
+}
+
+/* The PE that the words beside the mesh speak of. */
+static void mark_subject(const px_scene *s, px_canvas *canvas, px_camera camera) {
+    const px_replay *r = &s->player.session->replay;
+    const px_instruction *next = px_upcoming(r);
+    bool is_narrated = s->panel != PX_PANEL_MESH && !(s->panel == PX_PANEL_FIGURE && s->lesson);
+    bool has_sample =
+        next && !px_is_at_end(r) && !px_on_controller(next) && !px_is_playing_fast(&s->player);
+    if (s->has_selection || (is_narrated && has_sample))
+        frame_pe(canvas, camera, px_scene_sample(s), PX_SKY, s->has_selection ? 4 : 2.5);
+
+    /* A fault names a place in the frame, of which the mesh may hold only a tile. */
+    px_point fault;
+    px_point corner = px_frame_position(r, (px_point){0, 0});
+    if (px_is_at_end(r) && px_find_faulting_pe(r, &fault))
+        frame_pe(canvas, camera, (px_point){fault.x - corner.x, fault.y - corner.y}, PX_VERMILION,
+                 5);
+}
+
 void px_draw_mesh(px_scene *s, px_canvas *canvas, px_box box) {
     px_colouring colouring;
     s->mesh_box = box;
@@ -227,20 +279,18 @@ void px_draw_mesh(px_scene *s, px_canvas *canvas, px_box box) {
     px_add_hotspot(s, box, (px_action){PX_ACT_ON_MESH});
 
     px_enter_box(canvas, box);
-    px_fill_box(canvas, box, PX_PANEL);
-    if (camera.cell >= PX_CLOSE_CELL)
-        px_draw_close_up(&colouring, canvas, camera);
-    else
+    px_fill_box(canvas, box, s->panel == PX_PANEL_ALL ? PX_PANEL : PX_WHITE);
+    s->marks = marks_of(&colouring);
+    if (camera.cell < PX_CLOSE_CELL)
         paint_from_afar(&colouring, canvas, camera);
+    else if (px_draw_close_up(&colouring, canvas, camera))
+        s->marks |= PX_MARK_BUFFER;
 
-    if (s->has_selection) {
-        px_box pe = {camera.left + s->selected.x * camera.cell,
-                     camera.top + s->selected.y * camera.cell, camera.cell, camera.cell};
-        px_frame_box(canvas, px_inset(pe, camera.cell < PX_CLOSE_CELL ? -4 : -1), PX_SKY, 3);
-    }
-    if (s->trail.stops.count)
-        draw_trail(s, canvas, camera);
-    if (s->zoom > 1.01)
+    const px_replay *r = &s->player.session->replay;
+    mark_subject(s, canvas, camera);
+    draw_trail(r, &s->victim, canvas, camera, PX_FLASH);
+    draw_trail(r, &s->trail, canvas, camera, PX_GREEN);
+    if (s->zoom > 1.01 && !(s->is_export && s->panel != PX_PANEL_ALL))
         draw_minimap(s, &colouring, canvas, camera);
     px_canvas_restore(canvas);
 }

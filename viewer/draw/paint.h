@@ -16,6 +16,7 @@ enum {
     PX_ORANGE = 0xE69F00,
     PX_SKY = 0x56B4E9,
     PX_GREEN = 0x009E73,
+    PX_DARK_GREEN = 0x006B4E, /* for text */
     PX_BLUE = 0x0072B2,
     PX_VERMILION = 0xD55E00,
     PX_PURPLE = 0xCC79A7,
@@ -30,6 +31,10 @@ void px_fill_box(px_canvas *canvas, px_box box, uint32_t rgb);
 /* The line lies within the box. */
 void px_frame_box(px_canvas *canvas, px_box box, uint32_t rgb, double thickness);
 void px_round_box(px_canvas *canvas, px_box box, uint32_t fill, uint32_t edge);
+/* An arrow's head on a stubby shaft, about the middle of the box, which it fills if it points east.
+ * It is turned to point that way. With no `shaft`, which is a share of its length, it is a
+ * triangle. */
+void px_paint_arrow(px_canvas *canvas, px_box box, px_direction way, double shaft, uint32_t rgb);
 /* Clips to a box until px_canvas_restore. */
 void px_enter_box(px_canvas *canvas, px_box box);
 
@@ -39,8 +44,12 @@ PX_PRINTF(4, 5)
 double px_write_in(px_canvas *canvas, px_box box, px_style style, const char *format, ...);
 /* Writes a panel's heading, and gives what is left of the box. */
 px_box px_heading(px_canvas *canvas, px_box box, const char *text);
-/* As many lines as it takes and the box has room for, broken at spaces. */
+/* As many lines as it takes and the box has room for, broken at spaces where there are any. */
 void px_write_wrapped(px_canvas *canvas, px_box box, px_style style, const char *text);
+/* The height that all of it would take. */
+double px_wrapped_height(px_canvas *canvas, double width, px_style style, const char *text);
+/* Wrapped, and in smaller letters if it would otherwise be cut. */
+void px_write_fitted(px_canvas *canvas, px_box box, px_style style, const char *text);
 
 /* `share` runs from 0, for `from`, to 1. Red and blue lie far enough apart to be mixed at once. */
 static inline uint32_t px_mix(uint32_t from, uint32_t to, double share) {

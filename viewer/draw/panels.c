@@ -3,7 +3,7 @@
 #include "isa/properties.h"
 #include "viewer/draw/scene.h"
 
-enum { ROW = 19, CURRENT_ROW_FILL = 0xFFE2A0 };
+enum { ROW = 19, GUTTER = 40, CURRENT_ROW_FILL = 0xFFE2A0 };
 
 static const px_style PLAIN = {14, PX_INK}, FAINT = {14, PX_FAINT_INK},
                       FIGURE = {14, PX_INK, PX_SANS, 1};
@@ -35,7 +35,9 @@ static uint64_t writes_so_far(const px_session *s) {
 /* Before the program has written any output, the final one is shown faintly in its place. */
 void px_draw_pictures(px_scene *s, px_canvas *canvas, px_box box) {
     const px_session *session = s->player.session;
-    px_box input = draw_picture(canvas, px_cut_top(&box, box.height / 2), s->input, "Input");
+    bool is_wide = box.width > box.height;
+    px_box half = is_wide ? px_cut_left(&box, box.width / 2) : px_cut_top(&box, box.height / 2);
+    px_box input = draw_picture(canvas, half, s->input, "Input");
     px_add_hotspot(s, input, (px_action){PX_ACT_ON_INPUT});
 
     uint64_t writes = writes_so_far(session);
@@ -90,6 +92,25 @@ void px_draw_counters(const px_scene *s, px_canvas *canvas, px_box box) {
         px_write_in(canvas, px_cut_top(&box, ROW), FIGURE, "for each of %d channels", passes);
 }
 
+static px_style style_of(const px_row *row) {
+    static const px_style styles[] = {[PX_ROW_CODE] = {13, PX_INK, PX_MONO},
+                                      [PX_ROW_REMARK] = {13, PX_FAINT_INK, PX_MONO},
+                                      [PX_ROW_SOURCE] = {13, PX_BLUE, PX_BOLD}};
+    return styles[row->kind];
+}
+
+static px_box text_box_of(const px_row *row, px_box line) {
+    px_cut_left(&line, GUTTER + (row->kind == PX_ROW_CODE ? 8 : 0));
+    return line;
+}
+
+/* A long row goes on over more lines, so that its comment can be read. */
+static double height_of(const px_row *row, px_canvas *canvas, px_box box) {
+    double height =
+        px_wrapped_height(canvas, text_box_of(row, box).width, style_of(row), row->text);
+    return fmax(ROW, ceil(height) + 1);
+}
+
 static void draw_row(px_scene *s, px_canvas *canvas, px_box line, const px_row *row,
                      bool is_current) {
     const px_listing *listing = &s->player.session->listing;
@@ -97,7 +118,7 @@ static void draw_row(px_scene *s, px_canvas *canvas, px_box line, const px_row *
     if (is_current)
         px_fill_box(canvas, line, CURRENT_ROW_FILL);
 
-    px_box gutter = px_cut_left(&line, 46);
+    px_box gutter = {line.x, line.y, GUTTER, ROW};
     bool is_numbered = listing->is_compiled ? row->kind == PX_ROW_SOURCE : row->kind == PX_ROW_CODE;
     if (is_numbered)
         px_write_in(canvas, gutter, (px_style){12, PX_FAINT_INK, PX_MONO, 1}, "%d ", row->line);
@@ -107,11 +128,18 @@ static void draw_row(px_scene *s, px_canvas *canvas, px_box line, const px_row *
         px_fill_path(canvas, PX_VERMILION);
     }
 
-    static const px_style styles[] = {[PX_ROW_CODE] = {13, PX_INK, PX_MONO},
-                                      [PX_ROW_REMARK] = {13, PX_FAINT_INK, PX_MONO},
-                                      [PX_ROW_SOURCE] = {13, PX_BLUE, PX_BOLD}};
-    px_cut_left(&line, row->kind == PX_ROW_CODE ? 8 : 0);
-    px_write_in(canvas, line, styles[row->kind], "%s", row->text);
+    px_cut_top(&line, 0.7);
+    px_write_wrapped(canvas, text_box_of(row, line), style_of(row), row->text);
+}
+
+/* The earliest row from which all those before `end` fit in that height. */
+static int first_that_fits(const px_listing *listing, px_canvas *canvas, px_box box, int end) {
+    for (; end > 0; end--) {
+        box.height -= height_of(&listing->rows.items[end - 1], canvas, box);
+        if (box.height < 0)
+            break;
+    }
+    return end;
 }
 
 void px_draw_listing(px_scene *s, px_canvas *canvas, px_box box) {
@@ -125,52 +153,39 @@ void px_draw_listing(px_scene *s, px_canvas *canvas, px_box box) {
     if (px_is_playing_fast(&s->player) && s->player.flight.instruction)
         middle = (int)px_row_number(listing, s->player.flight.instruction);
 
-    int room = (int)(box.height / ROW);
     int count = (int)listing->rows.count;
-    int usual = px_clamp(middle - room / 2, 0, PX_MAX(count - room, 0));
-    int first = px_clamp(usual + s->scroll, 0, PX_MAX(count - room, 0));
+    px_box upper_half = {.width = box.width, .height = (box.height - ROW) / 2};
+    int last_start = PX_MIN(first_that_fits(listing, canvas, box, count), count - 1);
+    int usual = first_that_fits(listing, canvas, upper_half, middle);
+    usual = PX_MIN(usual, last_start);
+    int first = px_clamp(usual + s->scroll, 0, last_start);
     s->scroll = first - usual;
 
-    for (int i = first; i < PX_MIN(first + room, count); i++)
-        draw_row(s, canvas, px_cut_top(&box, ROW), &listing->rows.items[i], i == current);
-}
-
-static void draw_entry(const px_scene *s, px_canvas *canvas, px_box box, px_layer layer) {
-    px_layer_values values = px_read_layer(s->player.session, layer);
-    px_string name = px_name_layer(s->player.session, layer);
-    px_string value = {"empty"};
-    if (px_is_present(&values, s->selected.x, s->selected.y))
-        value = px_format_value(values.type, px_bits_at(&values, s->selected.x, s->selected.y), 6);
-
-    px_cut_right(&box, 10);
-    double width = px_write_in(canvas, box, (px_style){13, PX_INK, PX_SANS, 1}, "%s", value.text);
-    px_cut_right(&box, width + 3);
-    px_write_in(canvas, box, (px_style){13, PX_FAINT_INK}, "%.31s", name.text);
+    for (int i = first; i < count && box.height >= ROW; i++) {
+        const px_row *row = &listing->rows.items[i];
+        double height = fmin(height_of(row, canvas, box), box.height);
+        draw_row(s, canvas, px_cut_top(&box, height), row, i == current);
+    }
 }
 
 /* The selected PE's buffers and then its registers, down the columns, as many as fit. */
 static void draw_entries(const px_scene *s, px_canvas *canvas, px_box box) {
-    enum { COLUMNS = 3, ROWS = 8, HEIGHT = 18 };
-    px_layer layers[PX_MOST_LAYERS];
-    size_t count = px_list_layers(s->player.session, layers);
-    const px_contents_at *contents = px_contents_now(s->player.session);
+    enum { COLUMNS = 3, HEIGHT = 18 };
+    px_pe_entry entries[PX_MOST_LAYERS];
+    int count = (int)px_inspect_pe(s->player.session, s->selected, entries);
+    int rows = (int)(box.height / HEIGHT);
 
-    int place = 0;
-    for (px_layer_kind kind = PX_LAYER_BUFFER; kind >= PX_LAYER_REGISTER; kind--) {
-        for (size_t i = 0; i < count && place < COLUMNS * ROWS; i++) {
-            bool is_set = kind == PX_LAYER_BUFFER || px_contents_of(contents, layers[i].operand);
-            if (layers[i].kind != kind || !is_set)
-                continue;
-            int column = place / ROWS;
-            px_box entry = {box.x + column * box.width / COLUMNS, box.y + place % ROWS * HEIGHT,
-                            box.width / COLUMNS, HEIGHT};
-            draw_entry(s, canvas, entry, layers[i]);
-            place++;
-        }
+    for (int i = 0; i < PX_MIN(count, COLUMNS * rows); i++) {
+        int column = i / rows;
+        px_box entry = {box.x + column * box.width / COLUMNS, box.y + i % rows * HEIGHT,
+                        box.width / COLUMNS - 16, HEIGHT};
+        px_style figure = {13, PX_INK, PX_SANS, 1};
+        px_cut_right(&entry, px_write_in(canvas, entry, figure, "%s", entries[i].value.text) + 3);
+        px_write_in(canvas, entry, (px_style){13, PX_FAINT_INK}, "%s", entries[i].name.text);
     }
 }
 
-void px_draw_inspector(const px_scene *s, px_canvas *canvas, px_box box) {
+void px_draw_inspector(px_scene *s, px_canvas *canvas, px_box box) {
     const char *hint =
         "Click a PE to look inside it and follow its pixel, or a line to stop there.";
     px_cut_top(&box, 6);
@@ -179,18 +194,17 @@ void px_draw_inspector(const px_scene *s, px_canvas *canvas, px_box box) {
         return;
     }
 
-    const px_replay *r = &s->player.session->replay;
-    const px_instruction *next = px_upcoming(r);
-    px_point pe = s->selected;
-    bool is_idle =
-        next && px_varies(next->guard) &&
-        (px_simulator_peek(r->simulator, next->guard, pe.x, pe.y) != 0) == next->guard_negated;
-    const char *state = is_idle ? ", idle: its guard is off" : "";
-    box = px_heading(canvas, box, px_string_of("PE (%d, %d)%s", pe.x, pe.y, state).text);
+    px_box link = {box.x + box.width - 240, box.y + box.height - ROW, 240, ROW};
+    box = px_heading(canvas, box, px_describe_pe(s->player.session, s->selected).text);
+    px_box foot = px_cut_bottom(&box, 2 * ROW + 2);
+    if (s->trail.is_lost && !s->is_export) {
+        px_write_in(canvas, link, (px_style){14, PX_BLUE, PX_SANS, 1},
+                    "Show the one that overwrote it");
+        px_add_hotspot(s, link, (px_action){PX_ACT_OVERWRITER});
+        px_cut_bottom(&foot, ROW);
+    }
 
-    px_box foot = px_cut_bottom(&box, 40);
-    if (s->trail.stops.count)
-        px_write_wrapped(canvas, foot, PLAIN, px_describe_trail(&s->trail).text);
+    px_write_fitted(canvas, foot, PLAIN, px_scene_story(s).text);
     draw_entries(s, canvas, box);
 }
 

@@ -56,6 +56,7 @@ static bool take_session(px_scene *s, const px_subject *subject, px_session *ses
     next.sources = s->sources;
     next.lesson_picture = s->lesson_picture;
     next.is_export = s->is_export;
+    next.panel = s->panel;
     next.scale = s->scale;
     drop_session(s);
     *s = next;
@@ -65,6 +66,17 @@ static bool take_session(px_scene *s, const px_subject *subject, px_session *ses
 bool px_scene_open(px_scene *s, const px_subject *subject, px_error *error) {
     px_session *session = px_session_open(subject, error);
     return session && take_session(s, subject, session, error);
+}
+
+/* Play waits at each stop for about as long as its caption takes to read. */
+static void hold_at_stops(px_player *p, const px_lesson *lesson) {
+    enum { LETTERS_A_SECOND = 25, LONGEST_SECONDS = 8 };
+    p->fastest_held_speed = p->speed;
+    PX_EACH(stop, lesson->stops) {
+        double seconds = 1 + (double)strlen(stop->caption.text) / LETTERS_A_SECOND;
+        double haste = stop->speed > 0 ? stop->speed / px_speeds[p->speed] : 1;
+        (void)PX_PUSH(p->holds, ((px_hold){stop->step, fmin(seconds, LONGEST_SECONDS), haste}));
+    }
 }
 
 bool px_scene_take_lesson(px_scene *s, px_lesson *lesson, px_error *error) {
@@ -85,6 +97,7 @@ bool px_scene_take_lesson(px_scene *s, px_lesson *lesson, px_error *error) {
     s->lesson = lesson;
     if (lesson->speed > 0)
         s->player.speed = slowest_speed_from(lesson->speed);
+    hold_at_stops(&s->player, lesson);
     return true;
 }
 
@@ -107,6 +120,13 @@ static void restore_view(px_scene *s, const px_scene *old, px_size old_pes) {
     s->selected = old->selected;
 }
 
+static bool open_again(px_scene *s, const px_subject *subject) {
+    px_error *error = &s->open_error;
+    if (s->lesson)
+        return px_scene_take_lesson(s, px_read_lesson(s->lesson->source.name, error), error);
+    return px_scene_open(s, subject, error);
+}
+
 void px_scene_reload(px_scene *s) {
     /* Opening frees the old session, so all that is wanted from it is copied first. */
     const px_session *before = s->player.session;
@@ -118,7 +138,7 @@ void px_scene_reload(px_scene *s) {
             (void)PX_PUSH(lines, before->listing.rows.items[before->listing.row_of[i]].line);
 
     px_scene old = *s;
-    if (px_scene_open(s, &old.subject, &s->open_error)) {
+    if (open_again(s, &old.subject)) {
         for (size_t i = 0; i < lines.count; i++)
             px_set_breakpoint(&s->player.session->listing, lines.items[i], true);
         px_player_go(&s->player, step);

@@ -11,6 +11,7 @@
 #define PX_VIEWER_DRAW_SCENE_H
 
 #include "viewer/debugger/exercise.h"
+#include "viewer/debugger/narration.h"
 #include "viewer/debugger/player.h"
 #include "viewer/draw/paint.h"
 #include "viewer/graph/graph.h"
@@ -39,6 +40,9 @@ typedef enum {
     PX_ACT_GRAPH,      /* or the listing again */
     PX_ACT_NODE,
     PX_ACT_DISMISS,
+    PX_ACT_EXERCISE, /* opens the quiz, and goes on by the argument */
+    PX_ACT_MARK,     /* the choice of that number, from 1; or else what has been typed */
+    PX_ACT_SOLVE,
     /* These depend on where the pointer is. */
     PX_ACT_SCRUB,
     PX_ACT_ON_MESH,
@@ -56,7 +60,46 @@ typedef struct {
     px_action action;
 } px_hotspot;
 
-typedef enum { PX_NO_OVERLAY, PX_OVERLAY_HELP, PX_OVERLAY_LESSONS, PX_OVERLAY_LAYERS } px_overlay;
+typedef enum {
+    PX_NO_OVERLAY,
+    PX_OVERLAY_HELP,
+    PX_OVERLAY_LESSONS,
+    PX_OVERLAY_LAYERS,
+    PX_OVERLAY_QUIZ
+} px_overlay;
+
+/* What is shown: everything, or one panel alone. A figure is the mesh with its caption and legend.
+ */
+typedef enum {
+    PX_PANEL_ALL,
+    PX_PANEL_MESH,
+    PX_PANEL_FIGURE,
+    PX_PANEL_PICTURES,
+    PX_PANEL_COUNTERS,
+    PX_PANEL_PROGRAM,
+    PX_PANEL_GRAPH,
+    PX_PANEL_INSPECTOR,
+    PX_PANEL_TIMELINE,
+} px_panel;
+
+/* Ends with NULL. */
+extern const char *const px_panel_names[];
+
+typedef struct {
+    size_t number; /* of the exercise in hand */
+    char typed[256];
+    px_feedback feedback;
+    bool is_solved[PX_MOST_EXERCISES];
+} px_quiz;
+
+/* What there is to see on the mesh, besides the PEs' values: any of these together. */
+enum {
+    PX_MARK_PACKET = 1,
+    PX_MARK_BUFFER = 2, /* a full one */
+    PX_MARK_OVERWRITTEN = 4,
+    PX_MARK_WAITING = 8,
+    PX_MARK_IDLE = 16,
+};
 
 enum { PX_MOST_HOTSPOTS = 512 };
 
@@ -78,6 +121,8 @@ typedef struct {
     bool shows_graph;
     size_t chosen_node; /* counting from 1 */
     px_overlay overlay;
+    px_panel panel;
+    px_quiz quiz;
     int scroll;     /* of the listing, in rows from the current one */
     bool is_export; /* so it has no buttons */
 
@@ -88,6 +133,7 @@ typedef struct {
     double scale; /* pixels to a unit */
     px_box mesh_box, listing_box;
     px_ramp ramp;
+    unsigned marks;
     size_t hotspot_count;
     px_hotspot hotspots[PX_MOST_HOTSPOTS];
 } px_scene;
@@ -113,8 +159,29 @@ void px_centre_on_selection(px_scene *s);
 
 void px_draw_scene(px_scene *s, px_canvas *canvas, px_size pixels);
 void px_add_hotspot(px_scene *s, px_box box, px_action action);
+/* The size, in units, for which the scene's panel is laid out. */
+px_size px_design_size(px_scene *s);
+
+/* words.c: texts, and nothing drawn */
+
 /* The lesson's title, or else the program's name. */
 const char *px_scene_title(const px_scene *s);
+/* The lesson's, at this moment. Empty if there is none. */
+px_passage px_scene_caption(const px_scene *s);
+/* What the upcoming instruction does, with the values of the sample PE. */
+px_passage px_scene_narration(const px_scene *s);
+px_point px_scene_sample(const px_scene *s);
+/* What becomes of the followed pixel. Empty if there is none. */
+px_passage px_scene_story(const px_scene *s);
+/* The chosen layer; but `picture` gives way to what a stop shows, or to what a move carries. */
+px_layer px_shown_layer(const px_scene *s);
+/* Absent if that layer is no register. */
+px_operand px_shown_register(const px_scene *s);
+/* False if they carry something else than the PEs show, and are drawn blank. */
+bool px_packets_show_values(const px_scene *s);
+/* For the legend: "PEs show sum", and "sum going east". */
+px_string px_name_shown_layer(const px_scene *s);
+px_string px_name_packets(const px_scene *s);
 
 /* actions.c. Points are in units. */
 
@@ -147,10 +214,12 @@ void px_draw_legend(const px_scene *s, px_canvas *canvas, px_box box);
 typedef struct {
     const px_scene *scene;
     px_layer_values values, guard;
-    px_layer_values waiting; /* shows faintly where a PE has no value yet */
+    px_layer_values waiting;    /* shows faintly where a PE has no value yet, */
+    const px_effect *departure; /* unless it left in this; may be NULL */
     bool dims_idle, is_guard_negated;
     const px_effect *flight, *overwriting; /* NULL if they are not shown */
     double progress;
+    bool shows_packet_values;
     px_ramp flight_ramp;
     px_size pes;
 } px_colouring;
@@ -160,30 +229,51 @@ static inline float px_effect_at(const px_colouring *c, const px_effect *effect,
     return effect->values[(size_t)y * (size_t)c->pes.width + (size_t)x];
 }
 
+/* Whether the PE shows its `waiting` value. */
+bool px_is_waiting(const px_colouring *c, int x, int y);
 /* A PE's own colour, without any packet that is passing over it. */
 uint32_t px_resting_colour(const px_colouring *c, int x, int y);
+/* The colour of a packet with that value. */
+uint32_t px_packet_colour(const px_colouring *c, double value);
 /* close_up.c, for PEs of at least this side. */
 enum { PX_CLOSE_CELL = 11 };
-void px_draw_close_up(const px_colouring *c, px_canvas *canvas, px_camera camera);
+/* The side of a PE itself, within its cell. */
+double px_body_side(double cell);
+/* Gives whether it showed a full buffer. */
+bool px_draw_close_up(const px_colouring *c, px_canvas *canvas, px_camera camera);
 
 /* panels.c */
 void px_draw_pictures(px_scene *s, px_canvas *canvas, px_box box);
 void px_draw_counters(const px_scene *s, px_canvas *canvas, px_box box);
 void px_draw_listing(px_scene *s, px_canvas *canvas, px_box box);
-void px_draw_inspector(const px_scene *s, px_canvas *canvas, px_box box);
+void px_draw_inspector(px_scene *s, px_canvas *canvas, px_box box);
 void px_draw_timeline(px_scene *s, px_canvas *canvas, px_box box);
 
 /* graph_picture.c, in the units of the graph's own layout. Either node may be PX_NO_NODE. */
 void px_paint_graph(const px_graph *graph, px_canvas *canvas, size_t running, size_t chosen);
 
 /* graph_panel.c */
+/* Lays it out, if that has not been done. False if it cannot be. */
+bool px_graph_is_ready(px_scene *s);
 void px_draw_graph(px_scene *s, px_canvas *canvas, px_box box);
 void px_draw_node(const px_scene *s, px_canvas *canvas, px_box box);
 void px_choose_node(px_scene *s, size_t node);
 
 /* controls.c */
+void px_draw_button(px_scene *s, px_canvas *canvas, px_box box, const char *label, px_action action,
+                    bool is_lit);
+/* Draws an empty card over the scene, and gives the room under its title. */
+px_box px_open_card(px_scene *s, px_canvas *canvas, px_box whole, px_size size, const char *title);
 void px_draw_buttons(px_scene *s, px_canvas *canvas, px_box box);
 void px_draw_overlay(px_scene *s, px_canvas *canvas, px_box whole);
+
+/* quiz.c */
+bool px_has_exercises(const px_scene *s);
+/* For PX_ACT_EXERCISE, PX_ACT_MARK and PX_ACT_SOLVE. */
+void px_act_on_quiz(px_scene *s, px_action action);
+/* NULL rubs out the last character. */
+void px_type_answer(px_scene *s, const char *text);
+void px_draw_quiz(px_scene *s, px_canvas *canvas, px_box whole);
 
 /* export.c, which needs Cairo */
 
@@ -192,7 +282,13 @@ bool px_draw_scene_on(px_scene *s, px_bitmap *bitmap, px_error *error);
 /* These go by the path's extension. */
 bool px_is_film_path(const char *path);
 bool px_check_export_path(const char *path, px_error *error);
-bool px_export_scene(px_scene *s, const char *path, px_size pixels, int most_frames, FILE *stream,
-                     px_error *error);
+
+typedef struct {
+    int most_frames;
+    double pace; /* 1 is the usual, and 2 is twice as fast */
+} px_film_options;
+
+bool px_export_scene(px_scene *s, const char *path, px_size pixels, px_film_options film,
+                     FILE *stream, px_error *error);
 
 #endif

@@ -18,6 +18,7 @@ typedef struct {
     px_hotspot pressed; /* where the button went down, while it is held */
     double travel;      /* of the pointer since then */
     struct stat source; /* the program's file, as it was last seen */
+    bool is_shifted;    /* when the last key went down */
     bool is_stale, is_done;
 } viewer;
 
@@ -64,24 +65,44 @@ static px_action action_for_key(SDL_Keysym key) {
 }
 
 /* These come as text, so that they work on any keyboard. */
-static px_action action_for_character(int character) {
-    static const px_action actions[128] = {['m'] = {PX_ACT_NEXT_MOVE},
-                                           ['r'] = {PX_ACT_RESTART},
-                                           ['b'] = {PX_ACT_BREAKPOINT},
-                                           ['p'] = {PX_ACT_LAYER, 0},
-                                           ['a'] = {PX_ACT_LAYER, -2},
-                                           ['t'] = {PX_ACT_LAYER, -1},
-                                           ['+'] = {PX_ACT_ZOOM, 1},
-                                           ['='] = {PX_ACT_ZOOM, 1},
-                                           ['-'] = {PX_ACT_ZOOM, -1},
-                                           ['0'] = {PX_ACT_ZOOM, 0},
-                                           ['?'] = {PX_ACT_OVERLAY, PX_OVERLAY_HELP},
-                                           ['g'] = {PX_ACT_GRAPH},
-                                           ['l'] = {PX_ACT_OVERLAY, PX_OVERLAY_LESSONS}};
+static px_action action_for_character(const viewer *v, int character) {
+    static const px_action actions[128] = {
+        ['m'] = {PX_ACT_NEXT_MOVE},   ['n'] = {PX_ACT_NEXT_STOP},
+        [']'] = {PX_ACT_NEXT_REGION}, ['['] = {PX_ACT_NEXT_REGION, -1},
+        ['s'] = {PX_ACT_NEXT_LINE},   ['u'] = {PX_ACT_NEXT_TURN},
+        ['o'] = {PX_ACT_OVERWRITER},  ['e'] = {PX_ACT_EXERCISE},
+        ['r'] = {PX_ACT_RESTART},     ['b'] = {PX_ACT_BREAKPOINT},
+        ['p'] = {PX_ACT_LAYER, 0},    ['a'] = {PX_ACT_LAYER, -2},
+        ['t'] = {PX_ACT_LAYER, -1},   ['+'] = {PX_ACT_ZOOM, 1},
+        ['='] = {PX_ACT_ZOOM, 1},     ['-'] = {PX_ACT_ZOOM, -1},
+        ['0'] = {PX_ACT_ZOOM, 0},     ['?'] = {PX_ACT_OVERLAY, PX_OVERLAY_HELP},
+        ['g'] = {PX_ACT_GRAPH},       ['l'] = {PX_ACT_OVERLAY, PX_OVERLAY_LESSONS}};
 
     if (character >= '1' && character < '1' + PX_LESSON_COUNT)
         return (px_action){PX_ACT_LESSON, character - '1'};
-    return character > 0 && character < 128 ? actions[character] : (px_action){0};
+    if (character <= 0 || character >= 128)
+        return (px_action){0};
+
+    px_action action = actions[character];
+    bool is_by_idea = action.kind >= PX_ACT_NEXT_LINE && action.kind <= PX_ACT_NEXT_STOP;
+    if (is_by_idea && v->is_shifted)
+        action.argument = -1;
+    return action;
+}
+
+/* While an exercise is open, the keyboard writes its answer. */
+static void type_answer(px_scene *s, const SDL_Event *e) {
+    SDL_Keysym key = e->key.keysym;
+    if (e->type == SDL_TEXTINPUT)
+        px_type_answer(s, e->text.text);
+    else if (key.sym == SDLK_BACKSPACE)
+        px_type_answer(s, NULL);
+    else if (key.sym == SDLK_RETURN || key.sym == SDLK_KP_ENTER)
+        px_act(s, (px_action){PX_ACT_MARK});
+    else if (key.sym == SDLK_TAB)
+        px_act(s, (px_action){PX_ACT_EXERCISE, key.mod & KMOD_SHIFT ? -1 : 1});
+    else if (key.sym == SDLK_ESCAPE)
+        px_act(s, (px_action){PX_ACT_DISMISS});
 }
 
 /* On a dense screen a point of the window is several pixels. */
@@ -124,9 +145,20 @@ static void handle_mouse(viewer *v, const SDL_Event *e) {
     }
 }
 
+static bool is_users_own(const px_scene *s) {
+    return s->lesson ? s->lesson->is_from_file : s->player.session != NULL;
+}
+
 static void handle(viewer *v, const SDL_Event *e) {
     int character = e->type == SDL_TEXTINPUT ? SDL_tolower(e->text.text[0]) : 0;
     v->is_stale |= e->type != SDL_MOUSEMOTION || v->pressed.action.kind;
+    if (e->type == SDL_KEYDOWN)
+        v->is_shifted = e->key.keysym.mod & KMOD_SHIFT;
+    if (v->scene->overlay == PX_OVERLAY_QUIZ &&
+        (e->type == SDL_KEYDOWN || e->type == SDL_TEXTINPUT)) {
+        type_answer(v->scene, e);
+        return;
+    }
     v->is_done |= e->type == SDL_QUIT || character == 'q';
 
     px_action action = {0};
@@ -136,23 +168,29 @@ static void handle(viewer *v, const SDL_Event *e) {
     else if (e->type == SDL_KEYDOWN)
         action = action_for_key(e->key.keysym);
     else if (e->type == SDL_TEXTINPUT)
-        action = action_for_character(character);
+        action = action_for_character(v, character);
     else if (e->type >= SDL_MOUSEMOTION && e->type <= SDL_MOUSEWHEEL)
         handle_mouse(v, e);
 
-    /* A stray digit must not put a lesson in the place of the user's own program. */
-    bool is_stray = action.kind == PX_ACT_LESSON && v->scene->player.session && !v->scene->lesson &&
+    /* A stray digit must not put a lesson in the place of the user's own program or lesson. */
+    bool is_stray = action.kind == PX_ACT_LESSON && is_users_own(v->scene) &&
                     v->scene->overlay != PX_OVERLAY_LESSONS;
     if (action.kind && !is_stray)
         px_act(v->scene, action);
 }
 
+/* NULL if what is shown is built in. */
+static const char *watched_file(const px_scene *s) {
+    if (s->lesson)
+        return s->lesson->is_from_file ? s->lesson->source.name : NULL;
+    return s->player.session && !s->player.session->job->kernel ? s->subject.program : NULL;
+}
+
 /* Editors often replace a file, and for a moment there is none. */
 static bool source_has_changed(viewer *v) {
-    const px_scene *s = v->scene;
+    const char *path = watched_file(v->scene);
     struct stat now;
-    if (!s->player.session || s->lesson || s->player.session->job->kernel ||
-        stat(s->subject.program, &now) != 0)
+    if (!path || stat(path, &now) != 0)
         return false;
 
     bool has_changed = now.st_ino != v->source.st_ino || now.st_size != v->source.st_size ||
@@ -248,7 +286,8 @@ bool px_show_window(px_scene *scene, px_size size, px_error *error) {
     if (v.window)
         v.renderer = SDL_CreateRenderer(v.window, -1, 0);
     if (v.renderer)
-        SDL_SetWindowMinimumSize(v.window, LEAST_WIDTH, LEAST_HEIGHT);
+        SDL_SetWindowMinimumSize(v.window, PX_MIN(size.width, LEAST_WIDTH),
+                                 PX_MIN(size.height, LEAST_HEIGHT));
 
     bool ok =
         (v.renderer && run(&v)) || px_fail(error, "cannot show the window: %s", SDL_GetError());

@@ -1,0 +1,102 @@
+/* What the scene says, apart from how that is drawn. The page shows the same words as HTML. */
+#include "viewer/draw/scene.h"
+
+const char *px_scene_title(const px_scene *s) {
+    return s->lesson ? s->lesson->title : s->player.session->replay.program->name;
+}
+
+/* A register that travels for many turns of a loop is shown by its packets alone, over the pixels
+ * that have come to rest. In fast play the picture would flicker if it followed each move. */
+px_layer px_shown_layer(const px_scene *s) {
+    const px_player *p = &s->player;
+    if (s->layer.kind != PX_LAYER_PICTURE)
+        return s->layer;
+
+    const px_lesson_stop *stop = s->lesson ? px_current_stop(s->lesson, p->session) : NULL;
+    if (stop && stop->layer.kind != PX_LAYER_PICTURE)
+        return stop->layer;
+
+    const px_effect *flight = &p->flight;
+    bool is_moving = flight->instruction && flight->step == px_now(&p->session->replay)->steps;
+    bool is_register = flight->operand.kind == PX_REGISTER && px_varies(flight->operand);
+    if (is_moving && is_register && !flight->is_stream && !px_is_playing_fast(p))
+        return (px_layer){PX_LAYER_PICTURE, flight->operand};
+    return s->layer;
+}
+
+px_operand px_shown_register(const px_scene *s) {
+    px_layer layer = px_shown_layer(s);
+    if (layer.kind == PX_LAYER_PICTURE && !layer.operand.kind)
+        return px_contents_now(s->player.session)->picture;
+    return layer.operand;
+}
+
+bool px_packets_show_values(const px_scene *s) {
+    const px_effect *flight = &s->player.flight;
+    bool shows_picture = px_shown_layer(s).kind == PX_LAYER_PICTURE;
+    return px_same_operand(px_shown_register(s), flight->operand) ||
+           (shows_picture && flight->is_stream);
+}
+
+px_string px_name_shown_layer(const px_scene *s) {
+    px_layer layer = px_shown_layer(s);
+    if (layer.kind == PX_LAYER_ACTIVITY)
+        return (px_string){"Instructions run by each PE"};
+    if (layer.kind == PX_LAYER_TRAFFIC)
+        return (px_string){"Packets sent by each PE"};
+
+    if (layer.kind == PX_LAYER_PICTURE)
+        layer = (px_layer){PX_LAYER_REGISTER, px_shown_register(s)};
+    if (layer.kind == PX_LAYER_REGISTER && layer.operand.kind == PX_ABSENT)
+        return (px_string){"No pixels yet"};
+    return px_string_of("PEs show %.63s%s", px_name_layer(s->player.session, layer).text,
+                        layer.kind == PX_LAYER_BUFFER ? " buffer" : "");
+}
+
+px_string px_name_packets(const px_scene *s) {
+    const px_effect *flight = &s->player.flight;
+    if (!flight->instruction)
+        return (px_string){"packet"};
+
+    px_string name = {"packets"};
+    if (flight->operand.kind == PX_REGISTER)
+        name = px_name_layer(s->player.session, (px_layer){PX_LAYER_REGISTER, flight->operand});
+    return px_string_of("%.40s going %s", name.text,
+                        px_compass_names[flight->instruction->direction]);
+}
+
+px_point px_scene_sample(const px_scene *s) {
+    const px_session *session = s->player.session;
+    if (s->has_selection)
+        return s->selected;
+
+    /* The middle of what is in sight, unless the lesson has a better one and that is in sight. */
+    px_point wanted = {(int)s->centre[0], (int)s->centre[1]};
+    if (s->lesson && s->lesson->sample.x >= 0 && s->zoom <= 1)
+        wanted = s->lesson->sample;
+    return px_sample_pe(session, wanted);
+}
+
+px_passage px_scene_caption(const px_scene *s) {
+    return s->lesson ? px_lesson_caption(s->lesson, s->player.session) : (px_passage){""};
+}
+
+px_passage px_scene_narration(const px_scene *s) {
+    const px_session *session = s->player.session;
+    const px_instruction *next = px_upcoming(&session->replay);
+    if (!next || !px_is_playing_fast(&s->player))
+        return px_narrate(session, px_scene_sample(s));
+
+    px_passage text = {""};
+    px_say(&text, "Playing%s%s", next->region ? ": " : "", next->region ? next->region : "");
+    return text;
+}
+
+px_passage px_scene_story(const px_scene *s) {
+    px_passage story = {""};
+    if (s->trail.stops.count)
+        px_say(&story, "%s.", px_describe_trail(&s->trail).text);
+    if (s->victim.stops.count)
+        px_say(&story, " It overwrites pixel (%d, %d).", s->victim.pixel.x, s->victim.pixel.y);
+    return story;
+}
