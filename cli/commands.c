@@ -30,5 +30,6 @@ const px_synopsis px_commands[] = {
      "watch the data move, in a window or a file; alone, it offers seven lessons", IN_A_MODULE},
     {"graph", "graph PROGRAM [INPUT...] [-o FILE]",
      "draw it as operators and planes, with each one's cycles and moves", IN_A_MODULE},
-    {"web", "web -o DIR", "write the lessons and an editor as a page for any browser", &px_command_web},
+    {"web", "web -o DIR", "write the lessons and an editor as a page for any browser",
+     &px_command_web},
     {0}};

@@ -26,9 +26,10 @@ enum { LEAST_SIDE = 180, LONGEST_SIDE = 8192, MOST_FILM_PIXELS = 1 << 28 };
 
 static const px_parameter options[] = {
     PX_CHOICE_OF_SUBJECT,
-    [EXPORT] = {"export", PX_PARAMETER_TEXT, "FILE",
-                .summary =
-                    "open no window, but draw a .png, .svg or .pdf, film a .gif, or write an .html page"},
+    [EXPORT] =
+        {"export", PX_PARAMETER_TEXT, "FILE",
+         .summary =
+             "open no window, but draw a .png, .svg or .pdf, film a .gif, or write an .html page"},
     [AT] = {"at", PX_PARAMETER_INTEGER, "CYCLE",
             .summary = "the moment to show; an export's is the end if absent", .most = 1e18},
     [FRAMES] = {"frames", PX_PARAMETER_TEXT, "N|A:B",

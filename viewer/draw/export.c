@@ -12,7 +12,8 @@ bool px_is_film_path(const char *path) {
 bool px_check_export_path(const char *path, px_error *error) {
     px_canvas_format format;
     return px_is_film_path(path) || px_canvas_format_for(path, &format, error) ||
-           px_misuse(error, "cannot tell how to draw %s: end its name in .png, .svg, .pdf, .gif or .html",
+           px_misuse(error,
+                     "cannot tell how to draw %s: end its name in .png, .svg, .pdf, .gif or .html",
                      path);
 }
 

@@ -9,8 +9,6 @@
 #include "isa/properties.h"
 #include "viewer/draw/scene.h"
 
-#include <inttypes.h>
-
 enum {
     GAP = 14,
     LEGEND_HEIGHT = 46,
@@ -27,15 +25,6 @@ void px_add_hotspot(px_scene *s, px_box box, px_action action) {
         s->hotspots[s->hotspot_count++] = (px_hotspot){box, action};
 }
 
-/* With the instruction's comment after it. */
-static px_passage narration_of(const px_scene *s) {
-    px_passage text = px_scene_narration(s);
-    px_passage comment = px_comment_now(s->player.session);
-    if (*comment.text && !px_is_playing_fast(&s->player))
-        px_say(&text, " \u201c%s\u201d", comment.text);
-    return text;
-}
-
 /* Without a lesson's caption, the narration takes its place. */
 static void draw_caption(const px_scene *s, px_canvas *canvas, px_box box) {
     const px_session *session = s->player.session;
@@ -46,13 +35,12 @@ static void draw_caption(const px_scene *s, px_canvas *canvas, px_box box) {
         px_write_in(canvas, px_cut_top(&box, 22), (px_style){16, PX_INK, PX_MONO}, "%d: %s",
                     source->line, source->text);
     if (!*caption.text)
-        caption = narration_of(s);
+        caption = px_scene_narration(s);
     px_write_fitted(canvas, box, (px_style){17, PX_INK}, caption.text);
 }
 
 static void draw_header(const px_scene *s, px_canvas *canvas, px_box box) {
     const px_replay *r = &s->player.session->replay;
-    const px_run *run = &r->job->run;
 
     px_box line = px_cut_top(&box, 32);
     px_style style = {18, PX_INK, PX_BOLD, 1};
@@ -62,17 +50,7 @@ static void draw_header(const px_scene *s, px_canvas *canvas, px_box box) {
 
     width = px_write_in(canvas, line, (px_style){20, PX_INK, PX_BOLD}, "%s", px_scene_title(s));
     px_cut_left(&line, width + GAP);
-
-    px_string channel = {""};
-    px_string tile = {""};
-    int passes = px_pass_count(run->program, run->stores);
-    if (passes > 1)
-        channel =
-            px_string_of(", channel %d of %d", px_simulator_channel(r->simulator) + 1, passes);
-    if (px_tile_now(r))
-        tile = px_string_of(", tile %" PRIu64, px_tile_now(r));
-    px_write_in(canvas, line, (px_style){15, PX_FAINT_INK}, "%d\u00d7%d mesh%s%s", run->mesh.width,
-                run->mesh.height, channel.text, tile.text);
+    px_write_in(canvas, line, (px_style){15, PX_FAINT_INK}, "%s", px_scene_subtitle(s).text);
 
     draw_caption(s, canvas, box);
 }
@@ -106,7 +84,7 @@ static void draw_narration(const px_scene *s, px_canvas *canvas, px_box box) {
     px_cut_top(&box, 6);
     px_fill_box(canvas, px_cut_left(&box, 4), PX_SKY);
     px_cut_left(&box, 8);
-    px_write_fitted(canvas, box, (px_style){15, PX_INK}, narration_of(s).text);
+    px_write_fitted(canvas, box, (px_style){15, PX_INK}, px_scene_narration(s).text);
 }
 
 static void draw_right(px_scene *s, px_canvas *canvas, px_box box) {

@@ -32,29 +32,33 @@ static uint64_t writes_so_far(const px_session *s) {
     return writes;
 }
 
-/* Before the program has written any output, the final one is shown faintly in its place. */
-void px_draw_pictures(px_scene *s, px_canvas *canvas, px_box box) {
+px_shown_output px_output_so_far(px_scene *s) {
     const px_session *session = s->player.session;
+    uint64_t writes = writes_so_far(session);
+    if (px_is_at_end(&session->replay))
+        return (px_shown_output){"Output", s->final_output};
+    if (writes == 0)
+        return (px_shown_output){"Output, to come", s->final_output, .is_to_come = true};
+
+    /* A thumbnail takes too long to make afresh in fast play. */
+    if (!s->output || (writes != s->output_version && !px_is_playing_fast(&s->player))) {
+        free(s->output);
+        s->output = px_thumbnail(&session->job->run.stores[session->output]);
+        s->output_version = writes;
+    }
+    return (px_shown_output){"Output", s->output};
+}
+
+void px_draw_pictures(px_scene *s, px_canvas *canvas, px_box box) {
     bool is_wide = box.width > box.height;
     px_box half = is_wide ? px_cut_left(&box, box.width / 2) : px_cut_top(&box, box.height / 2);
     px_box input = draw_picture(canvas, half, s->input, "Input");
     px_add_hotspot(s, input, (px_action){PX_ACT_ON_INPUT});
 
-    uint64_t writes = writes_so_far(session);
-    if (px_is_at_end(&session->replay)) {
-        draw_picture(canvas, box, s->final_output, "Output");
-    } else if (writes == 0) {
-        px_box place = draw_picture(canvas, box, s->final_output, "Output, to come");
+    px_shown_output output = px_output_so_far(s);
+    px_box place = draw_picture(canvas, box, output.picture, output.heading);
+    if (output.is_to_come)
         px_veil_box(canvas, place, PX_WHITE, 0.6);
-    } else {
-        /* A thumbnail takes too long to make afresh in fast play. */
-        if (!s->output || (writes != s->output_version && !px_is_playing_fast(&s->player))) {
-            free(s->output);
-            s->output = px_thumbnail(&session->job->run.stores[session->output]);
-            s->output_version = writes;
-        }
-        draw_picture(canvas, box, s->output, "Output");
-    }
 }
 
 void px_draw_counters(const px_scene *s, px_canvas *canvas, px_box box) {

@@ -166,9 +166,11 @@ px_size px_design_size(px_scene *s);
 
 /* The lesson's title, or else the program's name. */
 const char *px_scene_title(const px_scene *s);
+/* Such as "8x8 mesh, channel 2 of 3, tile 4". */
+px_string px_scene_subtitle(const px_scene *s);
 /* The lesson's, at this moment. Empty if there is none. */
 px_passage px_scene_caption(const px_scene *s);
-/* What the upcoming instruction does, with the values of the sample PE. */
+/* What the upcoming instruction does, with the values of the sample PE; and then its comment. */
 px_passage px_scene_narration(const px_scene *s);
 px_point px_scene_sample(const px_scene *s);
 /* What becomes of the followed pixel. Empty if there is none. */
@@ -182,6 +184,17 @@ bool px_packets_show_values(const px_scene *s);
 /* For the legend: "PEs show sum", and "sum going east". */
 px_string px_name_shown_layer(const px_scene *s);
 px_string px_name_packets(const px_scene *s);
+px_string px_name_end_of_ramp(double value);
+
+typedef struct {
+    uint32_t rgb;
+    px_string meaning;
+    const px_instruction *move; /* for a packet, which is drawn as an arrow */
+} px_legend_key;
+
+enum { PX_MOST_KEYS = 6 };
+/* Only of what the last drawing of the mesh has shown. Gives how many. */
+size_t px_list_keys(const px_scene *s, px_legend_key keys[PX_MOST_KEYS]);
 
 /* actions.c. Points are in units. */
 
@@ -243,6 +256,14 @@ double px_body_side(double cell);
 bool px_draw_close_up(const px_colouring *c, px_canvas *canvas, px_camera camera);
 
 /* panels.c */
+
+typedef struct {
+    const char *heading;
+    const px_bitmap *picture; /* NULL if the output is none */
+    bool is_to_come;          /* nothing is written yet, so this is the final one, to be veiled */
+} px_shown_output;
+
+px_shown_output px_output_so_far(px_scene *s);
 void px_draw_pictures(px_scene *s, px_canvas *canvas, px_box box);
 void px_draw_counters(const px_scene *s, px_canvas *canvas, px_box box);
 void px_draw_listing(px_scene *s, px_canvas *canvas, px_box box);

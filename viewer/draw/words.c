@@ -1,8 +1,25 @@
 /* What the scene says, apart from how that is drawn. The page shows the same words as HTML. */
 #include "viewer/draw/scene.h"
 
+#include <inttypes.h>
+
 const char *px_scene_title(const px_scene *s) {
     return s->lesson ? s->lesson->title : s->player.session->replay.program->name;
+}
+
+px_string px_scene_subtitle(const px_scene *s) {
+    const px_replay *r = &s->player.session->replay;
+    const px_run *run = &r->job->run;
+    px_string channel = {""};
+    px_string tile = {""};
+    int passes = px_pass_count(run->program, run->stores);
+    if (passes > 1)
+        channel =
+            px_string_of(", channel %d of %d", px_simulator_channel(r->simulator) + 1, passes);
+    if (px_tile_now(r))
+        tile = px_string_of(", tile %" PRIu64, px_tile_now(r));
+    return px_string_of("%d\u00d7%d mesh%.30s%.30s", run->mesh.width, run->mesh.height,
+                        channel.text, tile.text);
 }
 
 /* A register that travels for many turns of a loop is shown by its packets alone, over the pixels
@@ -65,6 +82,28 @@ px_string px_name_packets(const px_scene *s) {
                         px_compass_names[flight->instruction->direction]);
 }
 
+px_string px_name_end_of_ramp(double value) {
+    return px_string_of(fabs(value) < 1e6 && value == rint(value) ? "%.0f" : "%.3g", value);
+}
+
+size_t px_list_keys(const px_scene *s, px_legend_key keys[PX_MOST_KEYS]) {
+    size_t count = 0;
+    if (s->marks & PX_MARK_PACKET)
+        keys[count++] =
+            (px_legend_key){PX_ORANGE, px_name_packets(s), s->player.flight.instruction};
+    if (s->marks & PX_MARK_BUFFER)
+        keys[count++] = (px_legend_key){PX_ORANGE, {"in a buffer"}};
+    if (s->marks & PX_MARK_OVERWRITTEN)
+        keys[count++] = (px_legend_key){PX_FLASH, {"overwritten"}};
+    if (s->marks & PX_MARK_WAITING)
+        keys[count++] = (px_legend_key){px_mix(0, 0x808080, 0.6), {"faint: yet to leave"}};
+    if (s->marks & PX_MARK_IDLE)
+        keys[count++] = (px_legend_key){px_mix(0x808080, PX_IDLE, 0.35), {"idle PE"}};
+    if (s->trail.stops.count)
+        keys[count++] = (px_legend_key){PX_GREEN, {"followed pixel"}};
+    return count;
+}
+
 px_point px_scene_sample(const px_scene *s) {
     const px_session *session = s->player.session;
     if (s->has_selection)
@@ -84,11 +123,16 @@ px_passage px_scene_caption(const px_scene *s) {
 px_passage px_scene_narration(const px_scene *s) {
     const px_session *session = s->player.session;
     const px_instruction *next = px_upcoming(&session->replay);
-    if (!next || !px_is_playing_fast(&s->player))
-        return px_narrate(session, px_scene_sample(s));
-
     px_passage text = {""};
-    px_say(&text, "Playing%s%s", next->region ? ": " : "", next->region ? next->region : "");
+    if (next && px_is_playing_fast(&s->player)) {
+        px_say(&text, "Playing%s%s", next->region ? ": " : "", next->region ? next->region : "");
+        return text;
+    }
+
+    text = px_narrate(session, px_scene_sample(s));
+    px_passage comment = px_comment_now(session);
+    if (*comment.text)
+        px_say(&text, " \u201c%s\u201d", comment.text);
     return text;
 }
 

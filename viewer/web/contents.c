@@ -1,5 +1,5 @@
-/* Which files a program reads is known only to whatever compiles it. So its job is prepared once more
- * while the reads are observed, and each file that is read goes into the page, decoded. */
+/* Which files a program reads is known only to whatever compiles it. So its job is prepared once
+ * more while the reads are observed, and each file that is read goes into the page, decoded. */
 #include "viewer/web/contents.h"
 
 #include "io/formats/formats.h"
@@ -134,9 +134,9 @@ static bool is_c(const char *program) {
  * has made of one. */
 static bool add_setup(packing *p, const px_scene *s, const px_setup *setup, size_t number) {
     if (is_c(setup->program.text) && !setup->assembly)
-        return px_fail(p->error,
-                       "a page cannot compile %s; give the lesson its assembly, from `pixmesh show`",
-                       setup->program.text);
+        return px_fail(
+            p->error, "a page cannot compile %s; give the lesson its assembly, from `pixmesh show`",
+            setup->program.text);
 
     px_image *picture = px_picture_for(setup, &s->sources, p->error);
     px_subject subject = px_subject_of(setup, &s->sources, &picture);
@@ -144,7 +144,8 @@ static bool add_setup(packing *p, const px_scene *s, const px_setup *setup, size
     px_text_add(&text, PX_HELD_PICTURE, s->lesson->source.name, number);
     char *path = px_text_finish(&text);
 
-    bool is_drawn = !setup->picture.text || px_find_name(px_picture_names, setup->picture.text) >= 0;
+    bool is_drawn =
+        !setup->picture.text || px_find_name(px_picture_names, setup->picture.text) >= 0;
     bool is_held = !is_drawn || s->sources.own_picture;
     bool ok = picture && (path || px_out_of_memory(p->error)) && add_files_of(p, &subject) &&
               (!is_held || add_samples(p, path, picture->store, 0));
@@ -155,8 +156,8 @@ static bool add_setup(packing *p, const px_scene *s, const px_setup *setup, size
 
 static json_t *pack_lesson(packing *p, const px_scene *s) {
     const px_lesson *lesson = s->lesson;
-    bool ok = add_text(p, lesson->source.name, lesson->source.text) &&
-              add_setup(p, s, &lesson->setup, 0);
+    bool ok =
+        add_text(p, lesson->source.name, lesson->source.text) && add_setup(p, s, &lesson->setup, 0);
     for (size_t i = 0; ok && i < lesson->exercises.count; i++)
         ok = add_setup(p, s, &lesson->exercises.items[i].setup, i + 1);
     return ok ? json_pack("{s:o}", "lesson", json_of_text(lesson->source.name)) : NULL;
@@ -196,7 +197,8 @@ static bool add_clip(packing *p, const char *name, const px_footage *footage, si
     px_image *frame = NULL;
     bool ok = clip && px_clip_next(clip, &frame, p->error);
     while (ok && frame)
-        ok = add_to_reel(p, &r, frame, footage->longest_side) && px_clip_next(clip, &frame, p->error);
+        ok = add_to_reel(p, &r, frame, footage->longest_side) &&
+             px_clip_next(clip, &frame, p->error);
 
     ok = ok && add_samples(p, name, r.shape, px_clip_is_still(clip) ? 0 : r.count);
     px_clip_close(clip);
@@ -225,8 +227,8 @@ static json_t *json_of_settings(const px_job *job, bool is_listing) {
     PX_EACH(setting, job->settings) {
         bool is_built_in = is_listing && px_find_parameter(job->parameters, setting->name);
         if (setting->text && !is_built_in && px_find_name(of_the_host, setting->name) < 0)
-            json_array_append_new(
-                list, json_pack("[o, o]", json_of_text(setting->name), json_of_text(setting->text)));
+            json_array_append_new(list, json_pack("[o, o]", json_of_text(setting->name),
+                                                  json_of_text(setting->text)));
     }
     return list;
 }
@@ -256,12 +258,15 @@ static json_t *pack_program(packing *p, const px_scene *s, json_t *inputs) {
                      subject.output ? json_of_text(subject.output) : NULL);
 }
 
+/* An overwriter is found again from the pixel that it overwrote. */
 static json_t *json_of_view(const px_scene *s, const char *layer) {
-    px_point pixel = s->trail.pixel;
-    return json_pack("{s:I, s:o, s:f, s:o*}", "step",
+    bool shows_overwriter = s->victim.stops.count > 0;
+    px_point pixel = shows_overwriter ? s->victim.pixel : s->trail.pixel;
+    return json_pack("{s:I, s:o, s:f, s:o*, s:b, s:s}", "step",
                      (json_int_t)px_now(&s->player.session->replay)->steps, "layer",
                      json_of_text(layer), "zoom", s->zoom, "pixel",
-                     s->has_selection ? json_pack("[i, i]", pixel.x, pixel.y) : NULL);
+                     s->has_selection ? json_pack("[i, i]", pixel.x, pixel.y) : NULL,
+                     "showsOverwriter", shows_overwriter, "panel", px_panel_names[s->panel]);
 }
 
 /* Pairs, since a path may be any name at all, even one that JavaScript's objects have already. */

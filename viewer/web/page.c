@@ -17,9 +17,10 @@ bool px_is_page_path(const char *path) {
 
 static bool find_folder(char folder[PATH_MAX], px_error *error) {
     return px_find_library_folder(PAGE_FILE, folder) ||
-           px_fail(error, "this pixmesh cannot write a web page: it was built or installed without "
-                          "the file " PAGE_FILE ". Install the WebAssembly tools (clang, lld, "
-                          "wasi-libc and libclang-rt-14-dev-wasm32), and build with -DPIXMESH_WEB=ON");
+           px_fail(error,
+                   "this pixmesh cannot write a web page: it was built or installed without "
+                   "the file " PAGE_FILE ". Install the WebAssembly tools (clang, lld, "
+                   "wasi-libc and libclang-rt-14-dev-wasm32), and build with -DPIXMESH_WEB=ON");
 }
 
 bool px_check_for_page(px_error *error) {

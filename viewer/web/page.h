@@ -1,5 +1,5 @@
-/* The web page. The build makes it, with the simulator inside, as lib/pixmesh/page.html. Writing one
- * only fills in its *contents*: JSON, which viewer/web/page/work.js describes. */
+/* The web page. The build makes it, with the simulator inside, as lib/pixmesh/page.html. Writing
+ * one only fills in its *contents*: JSON, which viewer/web/page/work.js describes. */
 #ifndef PX_VIEWER_WEB_PAGE_H
 #define PX_VIEWER_WEB_PAGE_H
 
@@ -7,8 +7,8 @@
 
 #include <stdio.h>
 
-/* The path under which a page holds a lesson's picture, from the lesson's path and the number of the
- * exercise, or 0. */
+/* The path under which a page holds a lesson's picture, from the lesson's path and the number of
+ * the exercise, or 0. */
 #define PX_HELD_PICTURE "%s picture %zu"
 
 bool px_is_page_path(const char *path);

@@ -2,6 +2,7 @@
  * in the page already decoded: a file is a text, or the samples of a picture or of a sequence. */
 #include "io/clips/clip.h"
 #include "io/formats/formats.h"
+#include "io/module.h"
 #include "runtime/machine_file.h"
 #include "viewer/web/module/boundary.h"
 
@@ -34,6 +35,12 @@ bool px_read_file(const char *path, size_t limit, px_contents *contents, px_erro
 
     *contents = (px_contents){path, text, strlen(text)};
     return true;
+}
+
+const void *px_load_module(const char *name, const char *purpose, px_error *error) {
+    (void)name;
+    px_raise(error, PX_ERROR_INPUT, "a web page cannot %s", purpose);
+    return NULL;
 }
 
 bool px_is_same_file(const char *a, const char *b) {

@@ -12,7 +12,8 @@ size_t px_usable_memory(void) {
     return (size_t)1 << 30;
 }
 
-/* No other program shares the module, so there is no locale or rounding to set aside, and no fork. */
+/* No other program shares the module, so there is no locale or rounding to set aside, and no fork.
+ */
 px_host_state px_set_host_aside(void) {
     return (px_host_state){0};
 }

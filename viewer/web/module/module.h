@@ -29,9 +29,6 @@ void px_put_outline(const px_job *job);
 void px_put_run(const px_scene *s);
 void px_put_picture(const char *key, const px_store *store);
 
-/* panels.c */
-const char *px_output_caption(px_scene *s);
-
 static inline void px_put_error(const px_error *error) {
     px_put_string("error", error->text);
 }

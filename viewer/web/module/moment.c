@@ -1,29 +1,33 @@
 /* What holds at the present moment, for the page to show as text. */
 #include "viewer/web/module/module.h"
 
-static void put_key(uint32_t rgb, const char *meaning) {
-    px_open_object(NULL);
-    px_put_number("colour", rgb);
-    px_put_string("meaning", meaning);
+static void put_keys(const px_scene *s) {
+    px_legend_key keys[PX_MOST_KEYS];
+    size_t count = px_list_keys(s, keys);
+    px_open_list("keys");
+    for (size_t i = 0; i < count; i++) {
+        px_open_object(NULL);
+        px_put_number("colour", keys[i].rgb);
+        px_put_string("meaning", keys[i].meaning.text);
+        px_put_string("way", keys[i].move ? px_compass_names[keys[i].move->direction] : NULL);
+        px_close();
+    }
     px_close();
 }
 
 static void put_legend(const px_scene *s) {
     enum { SHADES = 16 };
     px_open_object("legend");
-    px_put_string("title", px_name_layer(s->player.session, s->layer).text);
-    px_put_string("least", px_string_of("%.3g", s->ramp.least).text);
-    px_put_string("most", px_string_of("%.3g", s->ramp.most).text);
+    px_put_string("title", px_name_shown_layer(s).text);
+    px_put_string("least", px_name_end_of_ramp(s->ramp.least).text);
+    px_put_string("most", px_name_end_of_ramp(s->ramp.most).text);
 
     px_open_list("colours");
     for (size_t i = 0; i < SHADES; i++)
         px_put_number(NULL, s->ramp.colours[i * (PX_COUNT(s->ramp.colours) - 1) / (SHADES - 1)]);
     px_close();
 
-    px_open_list("keys");
-    put_key(PX_ORANGE, "in flight");
-    put_key(PX_FLASH, "overwritten");
-    px_close();
+    put_keys(s);
     px_close();
 }
 
@@ -45,11 +49,19 @@ static void put_costs(const px_counters *now) {
 
 static void put_selection(const px_scene *s) {
     px_open_object("selection");
-    px_put_string("title", px_string_of("PE (%d, %d)", s->selected.x, s->selected.y).text);
-    px_put_string("trail", s->trail.stops.count ? px_describe_trail(&s->trail).text : "");
+    px_put_string("title", px_describe_pe(s->player.session, s->selected).text);
+    px_put_string("trail", px_scene_story(s).text);
     px_put_flag("isLost", s->trail.is_lost);
 
+    px_pe_entry entries[PX_MOST_LAYERS];
+    size_t count = px_inspect_pe(s->player.session, s->selected, entries);
     px_open_list("entries");
+    for (size_t i = 0; i < count; i++) {
+        px_open_object(NULL);
+        px_put_string("name", entries[i].name.text);
+        px_put_string("value", entries[i].value.text);
+        px_close();
+    }
     px_close();
     px_close();
 }
@@ -78,7 +90,8 @@ static int layer_number(const px_scene *s) {
     px_layer layers[PX_MOST_LAYERS];
     px_string name = px_name_layer(s->player.session, s->layer);
     int number = (int)px_list_layers(s->player.session, layers) - 1;
-    while (number >= 0 && strcmp(px_name_layer(s->player.session, layers[number]).text, name.text) != 0)
+    while (number >= 0 &&
+           strcmp(px_name_layer(s->player.session, layers[number]).text, name.text) != 0)
         number--;
     return number;
 }
@@ -87,10 +100,10 @@ static int layer_number(const px_scene *s) {
 PX_EXPORT(describeMoment) void px_page_describe_moment(void) {
     px_scene *s = &px_page_scene;
     const px_player *p = &s->player;
-    px_put_string("subtitle", "mesh");
-    px_put_string("caption", s->lesson ? px_lesson_caption(s->lesson, p->session).text : "");
-    px_put_string("narration", "");
-    px_put_string("outputCaption", px_output_caption(s));
+    px_put_string("subtitle", px_scene_subtitle(s).text);
+    px_put_string("caption", px_scene_caption(s).text);
+    px_put_string("narration", px_scene_narration(s).text);
+    px_put_string("outputCaption", px_output_so_far(s).heading);
 
     px_put_flag("isPlaying", p->is_playing);
     px_put_flag("isMoving", p->is_playing || p->is_finishing_step);

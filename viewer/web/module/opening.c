@@ -72,7 +72,8 @@ PX_EXPORT(addSample) void px_page_add_sample(const char *name, int side) {
 }
 
 /* With a number of `frames`, the inputs are sequences, and the last frame is shown. */
-PX_EXPORT(openProgram) void px_page_open_program(const char *program, const char *output, int frames) {
+PX_EXPORT(openProgram)
+void px_page_open_program(const char *program, const char *output, int frames) {
     px_subject subject = {px_job_open, keep(program), .settings = px_requested_settings(),
                           .output = keep(output)};
     px_footage footage = {next.paths.items, next.paths.count, .range = {0, frames}};

@@ -11,19 +11,6 @@ static px_box draw_picture(const px_bitmap *picture, px_box box) {
     return place;
 }
 
-typedef struct {
-    const px_bitmap *picture;
-    bool is_to_come;
-} px_shown_output;
-
-static px_shown_output px_output_so_far(px_scene *s) {
-    return (px_shown_output){s->final_output, !px_is_at_end(&s->player.session->replay)};
-}
-
-const char *px_output_caption(px_scene *s) {
-    return px_output_so_far(s).is_to_come ? "Output, to come" : "Output";
-}
-
 /* `density` is the canvas's pixels to a unit. */
 PX_EXPORT(draw) void px_page_draw(const char *panel, double width, double height, double density) {
     px_scene *s = &px_page_scene;

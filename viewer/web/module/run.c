@@ -50,7 +50,8 @@ static void put_exercise(const px_exercise *exercise) {
     px_open_object(NULL);
     px_put_string("question", exercise->question.text);
     px_put_string("kind", kinds[kind]);
-    px_put_string("hint", kind == PX_ANSWER_PROGRAM ? "your program" : px_describe_answer(exercise));
+    px_put_string("hint",
+                  kind == PX_ANSWER_PROGRAM ? "your program" : px_describe_answer(exercise));
 
     px_open_list("choices");
     PX_EACH(choice, exercise->choices)

@@ -117,10 +117,14 @@ class App {
     document.onfullscreenchange = () => document.fullscreenElement || this.present(false);
   }
 
-  /** A frame in another page may not be let fill the screen. It then fills itself. */
-  present(isOn) {
+  showMeshAlone(isOn) {
     document.body.classList.toggle('presenting', isOn);
     byId('present').setAttribute('aria-pressed', isOn);
+  }
+
+  /** A frame in another page may not be let fill the screen. It then fills itself. */
+  present(isOn) {
+    this.showMeshAlone(isOn);
     if (isOn) {
       document.documentElement.requestFullscreen?.().catch(() => {});
       byId('mesh').focus();
@@ -195,8 +199,10 @@ class App {
     if (!view) return;
     this.stage.send('setView', view.layer, view.zoom);
     if (view.pixel) this.stage.send('follow', ...view.pixel);
+    if (view.showsOverwriter) this.stage.act('overwriter');
     this.stage.send('goToStep', view.step);
-    if (view.isMeshAlone) document.body.classList.add('presenting');
+    if (view.panel === 'graph' && run.nodes.length) this.tabs.show('graph');
+    if (view.panel === 'mesh' || view.panel === 'figure') this.showMeshAlone(true);
   }
 
   showSource() {

@@ -175,7 +175,7 @@ class Stage {
     setText('ramp-least', legend.least);
     setText('ramp-most', legend.most);
     byId('ramp').style.background = `linear-gradient(to right, ${legend.colours.map(cssColour)})`;
-    setChildren('keys', legend.keys, key => element('li', {}, swatch(key.colour), key.meaning));
+    setChildren('keys', legend.keys, key => element('li', {}, swatch(key.colour, key.way), key.meaning));
   }
 
   /** The bar shows the moves so far, with a tick at the bound for all the passes. */
@@ -201,6 +201,7 @@ class Stage {
   }
 }
 
-function swatch(rgb) {
-  return element('span', {className: 'swatch', style: `background: ${cssColour(rgb)}`});
+/** With a `way`, such as northeast, it is an arrow. */
+function swatch(rgb, way) {
+  return element('span', {className: way ? `swatch arrow ${way}` : 'swatch', style: `background: ${cssColour(rgb)}`});
 }

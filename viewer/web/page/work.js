@@ -33,7 +33,7 @@
  * @property {string[]} inputs
  * @property {number} frames of the sequence, or 0 if it is none
  * @property {number} cycles that the run took, or 0
- * @property {object} view the step, layer, pixel and zoom to start with
+ * @property {object} view the step, layer, pixel, zoom and panel to start with
  */
 
 const LONGEST_SIDE = 512; // of a picture that is chosen in the page

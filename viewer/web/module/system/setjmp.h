@@ -1,5 +1,5 @@
-/* WebAssembly cannot jump out of a function. The one jump that the page's code makes is for an arena
- * that has run out of memory. That throws, and the page then starts a new module. */
+/* WebAssembly cannot jump out of a function. The one jump that the page's code makes is for an
+ * arena that has run out of memory. That throws, and the page then starts a new module. */
 #ifndef PX_VIEWER_WEB_MODULE_SYSTEM_SETJMP_H
 #define PX_VIEWER_WEB_MODULE_SYSTEM_SETJMP_H
 
