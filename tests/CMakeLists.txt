@@ -32,7 +32,7 @@ foreach(test ${tests})
 endforeach()
 
 # Python itself has no sanitizers, so their library must be loaded first. It frees little at exit.
-foreach(name python_run python_process python_sweep)
+foreach(name python_notebook python_process python_run python_sweep)
   set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
                "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support:${PROJECT_BINARY_DIR}/python")
   if(PIXMESH_SANITIZE)

@@ -11,80 +11,77 @@ size_t px_row_bytes(const px_image *image) {
     return (size_t)store->size.width * (size_t)store->channels * px_types[store->type].size;
 }
 
-/* Copies `count` samples of `size` bytes. The steps are in samples too. */
-static void copy_samples(char *to, size_t to_step, const char *from, size_t from_step, size_t count,
-                         size_t size) {
-    if (to_step == 1 && from_step == 1) {
-        memcpy(to, from, count * size);
-    } else if (size == 1) {
-        for (size_t i = 0; i < count; i++)
-            to[i * to_step] = from[i * from_step];
-    } else {
-        for (size_t i = 0; i < count; i++)
-            memcpy(to + i * to_step * size, from + i * from_step * size, size);
-    }
-}
-
-/* Bytes of RGB are most of a video's work outside its codec. With a fixed step these loops
- * vectorise, given an instruction that shuffles bytes. */
+/* Shuffling channels is most of a video's work outside its codec. The loops vectorise, given an
+ * instruction that shuffles bytes, once the size of a sample and the channels are constants. */
 #if defined(__x86_64__) && defined(__GLIBC__)
 #define SHUFFLES_BYTES __attribute__((target_clones("avx2", "default")))
 #else
 #define SHUFFLES_BYTES
 #endif
+#define SPECIALISED static inline __attribute__((always_inline))
 
-SHUFFLES_BYTES static void split_rgb(const char *restrict pixels, char *restrict red,
-                                     char *restrict green, char *restrict blue, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        red[i] = pixels[3 * i];
-        green[i] = pixels[3 * i + 1];
-        blue[i] = pixels[3 * i + 2];
-    }
+typedef struct {
+    char *pixels;
+    char *planes[PX_MOST_CHANNELS];
+    size_t length;
+    bool stores; /* into the planes */
+} shuffle;
+
+SPECIALISED void move_sample(char *sample, char *in_plane, size_t size, bool stores) {
+    memcpy(stores ? in_plane : sample, stores ? sample : in_plane, size);
 }
 
-SHUFFLES_BYTES static void join_rgb(char *restrict pixels, const char *red, const char *green,
-                                    const char *blue, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        pixels[3 * i] = red[i];
-        pixels[3 * i + 1] = green[i];
-        pixels[3 * i + 2] = blue[i];
-    }
+SPECIALISED void move_pixels(shuffle s, size_t size, size_t channels, bool stores) {
+    for (size_t i = 0; i < s.length; i++)
+        for (size_t channel = 0; channel < channels; channel++)
+            move_sample(s.pixels + (i * channels + channel) * size, s.planes[channel] + i * size,
+                        size, stores);
 }
 
-static char *start_in_plane(const px_store *store, px_pixel_run run, int channel) {
-    size_t pixel = run.y * (size_t)store->size.width + run.x;
-    char *plane = px_store_channel(store, run.first_channel + channel);
-    return plane + pixel * px_types[store->type].size;
+SPECIALISED void fix_direction(shuffle s, size_t size, size_t channels) {
+    if (s.stores)
+        move_pixels(s, size, channels, true);
+    else
+        move_pixels(s, size, channels, false);
+}
+
+SPECIALISED void fix_channels(shuffle s, size_t size, int channels) {
+    if (channels == 2)
+        fix_direction(s, size, 2);
+    else if (channels == 3)
+        fix_direction(s, size, 3);
+    else
+        fix_direction(s, size, 4);
+}
+
+SHUFFLES_BYTES static void shuffle_channels(shuffle s, size_t size, int channels) {
+    if (size == 1)
+        fix_channels(s, 1, channels);
+    else if (size == 2)
+        fix_channels(s, 2, channels);
+    else if (size == 4)
+        fix_channels(s, 4, channels);
+    else
+        fix_channels(s, 8, channels);
+}
+
+static void move_run(const px_store *store, px_pixel_run run, char *pixels, bool stores) {
+    size_t size = px_types[store->type].size;
+    size_t start = (run.y * (size_t)store->size.width + run.x) * size;
+    shuffle s = {pixels, .length = run.length, .stores = stores};
+    for (int channel = 0; channel < run.channels; channel++)
+        s.planes[channel] = (char *)px_store_channel(store, run.first_channel + channel) + start;
+
+    if (run.channels == 1)
+        move_sample(pixels, s.planes[0], run.length * size, stores);
+    else
+        shuffle_channels(s, size, run.channels);
 }
 
 void px_store_pixels(px_image *image, px_pixel_run run, const void *pixels) {
-    size_t size = px_types[image->store.type].size;
-    if (size == 1 && run.channels == 3) {
-        split_rgb(pixels, start_in_plane(&image->store, run, 0),
-                  start_in_plane(&image->store, run, 1), start_in_plane(&image->store, run, 2),
-                  run.length);
-        return;
-    }
-
-    for (int channel = 0; channel < run.channels; channel++) {
-        char *to = start_in_plane(&image->store, run, channel);
-        const char *from = (const char *)pixels + (size_t)channel * size;
-        copy_samples(to, 1, from, (size_t)run.channels, run.length, size);
-    }
+    move_run(&image->store, run, (char *)pixels, true);
 }
 
 void px_fetch_pixels(const px_image *image, px_pixel_run run, void *pixels) {
-    size_t size = px_types[image->store.type].size;
-    if (size == 1 && run.channels == 3) {
-        join_rgb(pixels, start_in_plane(&image->store, run, 0),
-                 start_in_plane(&image->store, run, 1), start_in_plane(&image->store, run, 2),
-                 run.length);
-        return;
-    }
-
-    for (int channel = 0; channel < run.channels; channel++) {
-        char *to = (char *)pixels + (size_t)channel * size;
-        const char *from = start_in_plane(&image->store, run, channel);
-        copy_samples(to, (size_t)run.channels, from, 1, run.length, size);
-    }
+    move_run(&image->store, run, pixels, false);
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 import warnings
+from collections.abc import Iterable
 from typing import Any, Union
 
 import numpy as np
@@ -52,7 +53,7 @@ def pixels_of(picture: object, what: str = "an input") -> Array:
     """A file or an array as (height, width, channels), by the rules for a .npy file."""
     array = read(picture) if isinstance(picture, (str, os.PathLike)) else numbers_of(picture, what)
     if array.ndim in (1, 2):
-        return np.atleast_2d(array)[..., np.newaxis]
+        return array.reshape(*np.atleast_2d(array).shape, 1)
     if array.ndim == 3 and 1 <= array.shape[2] <= _MOST_CHANNELS:
         return array
     if array.ndim == 3 and 1 <= array.shape[0] <= _MOST_CHANNELS:
@@ -63,6 +64,20 @@ def pixels_of(picture: object, what: str = "an input") -> Array:
         f"{what} has the shape {array.shape}, but must have (height, width), "
         f"with 1 to {_MOST_CHANNELS} channels before or after them{hint}"
     )
+
+
+def clips_of(inputs: Iterable[object]) -> list[Array]:
+    clips = []
+    for clip in inputs:
+        if isinstance(clip, (str, os.PathLike)):
+            raise Error("with video=True, give an array of frames; only the command reads films")
+        clips.append(numbers_of(clip, "a sequence"))
+
+    if not clips or any(clip.ndim < 3 or len(clip) == 0 for clip in clips):
+        raise Error("with video=True, each input has the shape (frames, height, width[, channels])")
+    if len({len(clip) for clip in clips}) > 1:
+        raise Error("the sequences must have one length")
+    return clips
 
 
 class Image(Handle):
@@ -80,8 +95,25 @@ class Image(Handle):
         return bool(pixels.shape == self.shape and _TYPES[number] == self.dtype)
 
     def fill(self, pixels: Array) -> None:
-        packed = np.ascontiguousarray(pixels, self.dtype)
-        px.image_set_pixels(self, packed.ctypes.data)
+        """NumPy is slow to move samples between channels, so the library does that if it can."""
+        channels, size = pixels.shape[2], pixels.itemsize
+        if channels == 1 or pixels.strides[1:] == (channels * size, size):
+            packed = np.ascontiguousarray(pixels, self.dtype)
+            px.image_set_pixels(self, packed.ctypes.data)
+        elif pixels.strides[1:] == (channels * size, -size):  # as bgr[..., ::-1] is
+            self.fill(pixels[..., ::-1])
+            for channel in range(channels // 2):
+                one, other = self._plane(channel), self._plane(channels - 1 - channel)
+                one[:], other[:] = other, one.copy()
+        else:
+            for channel in range(channels):
+                self._plane(channel)[:] = pixels[..., channel]
+
+    def _plane(self, channel: int) -> Array:
+        height, width, _ = self.shape
+        samples = ctypes.c_char * (height * width * self.dtype.itemsize)
+        memory = samples.from_address(px.image_samples(self, channel))
+        return np.ndarray((height, width), self.dtype, memory)
 
 
 def array_of(image: Handle | int) -> Array:

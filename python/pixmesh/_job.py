@@ -14,9 +14,9 @@ import numpy as np
 
 from ._catalogue import Description, overview
 from ._errors import Error, Note
-from ._images import Array, Image, Picture, numbers_of, pixels_of
+from ._images import Array, Image, Picture, clips_of, pixels_of
 from ._library import call, present, px
-from ._native_job import NativeJob
+from ._native_job import NativeJob, output_names
 from ._programs import Program, resolve
 from ._result import Result
 from ._view import Subject
@@ -59,20 +59,6 @@ def run(
 def _warn(notes: list[str], depth: int = 1) -> None:
     for note in notes:
         warnings.warn(note, Note, stacklevel=2 + depth)
-
-
-def clips_of(inputs: Iterable[object]) -> list[Array]:
-    clips = []
-    for clip in inputs:
-        if isinstance(clip, (str, os.PathLike)):
-            raise Error("with video=True, give an array of frames; only the command reads films")
-        clips.append(numbers_of(clip, "a sequence"))
-
-    if not clips or any(clip.ndim < 3 or len(clip) == 0 for clip in clips):
-        raise Error("with video=True, each input has the shape (frames, height, width[, channels])")
-    if len({len(clip) for clip in clips}) > 1:
-        raise Error("the sequences must have one length")
-    return clips
 
 
 def _shape_of(pixels: Array | Image) -> str:
@@ -137,7 +123,7 @@ class Job:
         self, program: Program, /, *, outputs: str | Iterable[str] | None = None, **options: object
     ) -> None:
         self._program = resolve(program)
-        self._outputs = outputs if outputs is None or isinstance(outputs, str) else list(outputs)
+        self._outputs = output_names(outputs)
         self._options = options
         self._lock = threading.Lock()
         self._next: NativeJob | None = self._open()

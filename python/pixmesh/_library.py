@@ -46,6 +46,7 @@ _QUICK: dict[str, tuple[Any, ...]] = {
     "image_width": (c_int, c_void_p),
     "image_height": (c_int, c_void_p),
     "image_channels": (c_int, c_void_p),
+    "image_samples": (c_void_p, c_void_p, c_int),
     "image_column": (c_char_p, c_void_p, c_int, ctypes.POINTER(c_int)),
     "job_free": (None, c_void_p),
     "job_describe": (c_char_p, c_void_p),

@@ -30,6 +30,14 @@ def _answers(is_cancelled: Callable[[], bool], raised: list[BaseException]) -> I
         raised.append(exception)
 
 
+def output_names(outputs: object) -> list[str]:
+    if outputs is None:
+        return []
+    if isinstance(outputs, Iterable) and not isinstance(outputs, str):
+        return [str(name) for name in outputs]
+    return [str(outputs)]
+
+
 class NativeJob:
     def __init__(
         self, program: str | Source, is_cancelled: Callable[[], bool] = lambda: False
@@ -59,8 +67,7 @@ class NativeJob:
                 call(px.job_set_image, self.handle, encode(name), self._held[-1])
 
     def want(self, outputs: str | Iterable[str] | None) -> None:
-        names = outputs if isinstance(outputs, Iterable) and not isinstance(outputs, str) else None
-        asked = [str(name) for name in names or ([outputs] if outputs else [])]
+        asked = output_names(outputs)
         for name in asked:
             call(px.job_want, self.handle, encode(name))
 

@@ -18,8 +18,8 @@ import numpy as np
 from ._catalogue import MACHINE_KEYS, OPTIONS, Description, kernels, keyword
 from ._errors import Error
 from ._executors import as_finished, core_count
-from ._images import Array, Picture, pixels_of
-from ._job import clips_of, describe
+from ._images import Array, Picture, clips_of, pixels_of
+from ._job import describe
 from ._library import call, px
 from ._native_job import NativeJob
 from ._options import assignments_of, is_array, kind_of, text_of
@@ -208,7 +208,7 @@ def sweep(
         raise Error(f"threads is a whole number from 1, not {threads!r}")
 
     factors = {str(name).removeprefix("machine."): _levels(name, vary[name]) for name in vary}
-    fixed = {"program": program, **{keyword(name): value for name, value in options.items()}}
+    fixed = {keyword(name): value for name, value in {"program": program, **options}.items()}
     planner = _Planner(inputs, video, is_remote=executor is not None)
     trials = _plan(planner, fixed, factors)
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from ._catalogue import Description
 from ._errors import Error, Note
-from ._images import Array, FileName, Picture, numbers_of, pixels_of
+from ._images import Array, FileName, Picture, clips_of, pixels_of
 from ._library import COMMAND, decode, encode
 from ._native_job import NativeJob
 from ._options import settings_of
@@ -115,6 +115,5 @@ def view(
     It takes the options of `run` and those of the command `pixmesh view`: `fit` shrinks the input,
     `follow=(x, y)` draws one pixel's path, and `lesson=3` needs no program. `height` is the frame's.
     """
-    convert = numbers_of if options.get("video") else pixels_of
-    arrays = [convert(picture, "an input") for picture in inputs]
+    arrays = clips_of(inputs) if options.get("video") else list(map(pixels_of, inputs))
     return Subject(None if program is None else resolve(program), arrays, options).view(height, {})
