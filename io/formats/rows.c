@@ -22,8 +22,8 @@ size_t px_row_bytes(const px_image *image) {
 
 typedef struct {
     char *pixels;
-    char *planes[PX_MOST_CHANNELS];
-    size_t length;
+    char *samples; /* in the first plane */
+    size_t plane_bytes, length;
     bool stores; /* into the planes */
 } shuffle;
 
@@ -34,8 +34,8 @@ SPECIALISED void move_sample(char *sample, char *in_plane, size_t size, bool sto
 SPECIALISED void move_pixels(shuffle s, size_t size, size_t channels, bool stores) {
     for (size_t i = 0; i < s.length; i++)
         for (size_t channel = 0; channel < channels; channel++)
-            move_sample(s.pixels + (i * channels + channel) * size, s.planes[channel] + i * size,
-                        size, stores);
+            move_sample(s.pixels + (i * channels + channel) * size,
+                        s.samples + channel * s.plane_bytes + i * size, size, stores);
 }
 
 SPECIALISED void fix_direction(shuffle s, size_t size, size_t channels) {
@@ -50,8 +50,10 @@ SPECIALISED void fix_channels(shuffle s, size_t size, int channels) {
         fix_direction(s, size, 2);
     else if (channels == 3)
         fix_direction(s, size, 3);
-    else
+    else if (channels == 4)
         fix_direction(s, size, 4);
+    else /* CMYK and alpha */
+        fix_direction(s, size, (size_t)channels);
 }
 
 SHUFFLES_BYTES static void shuffle_channels(shuffle s, size_t size, int channels) {
@@ -68,12 +70,11 @@ SHUFFLES_BYTES static void shuffle_channels(shuffle s, size_t size, int channels
 static void move_run(const px_store *store, px_pixel_run run, char *pixels, bool stores) {
     size_t size = px_types[store->type].size;
     size_t start = (run.y * (size_t)store->size.width + run.x) * size;
-    shuffle s = {pixels, .length = run.length, .stores = stores};
-    for (int channel = 0; channel < run.channels; channel++)
-        s.planes[channel] = (char *)px_store_channel(store, run.first_channel + channel) + start;
+    char *samples = (char *)px_store_channel(store, run.first_channel) + start;
+    shuffle s = {pixels, samples, px_area(store->size) * size, run.length, stores};
 
     if (run.channels == 1)
-        move_sample(pixels, s.planes[0], run.length * size, stores);
+        move_sample(pixels, samples, run.length * size, stores);
     else
         shuffle_channels(s, size, run.channels);
 }

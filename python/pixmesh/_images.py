@@ -113,7 +113,7 @@ class Image(Handle):
         height, width, _ = self.shape
         samples = ctypes.c_char * (height * width * self.dtype.itemsize)
         memory = samples.from_address(px.image_samples(self, channel))
-        return np.ndarray((height, width), self.dtype, memory)
+        return np.ndarray((height, width), self.dtype, memoryview(memory))
 
 
 def array_of(image: Handle | int) -> Array:

@@ -208,7 +208,8 @@ def sweep(
         raise Error(f"threads is a whole number from 1, not {threads!r}")
 
     factors = {str(name).removeprefix("machine."): _levels(name, vary[name]) for name in vary}
-    fixed = {keyword(name): value for name, value in {"program": program, **options}.items()}
+    fixed: Row = {keyword(name): value for name, value in options.items()}
+    fixed.setdefault("program", program)
     planner = _Planner(inputs, video, is_remote=executor is not None)
     trials = _plan(planner, fixed, factors)
 

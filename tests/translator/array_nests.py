@@ -153,7 +153,10 @@ class Nest:
                          f"spare = {p}; {p} = {q} + 1; {q} = spare - 1;")
         if "+ 1" in swap and "**" in kind:
             swap = ""
-        at = lambda pointer: lambda y, x: form.format(p=pointer, y=y, x=x)
+
+        def at(pointer):
+            return lambda y, x: form.format(p=pointer, y=y, x=x)
+
         steps = [self.sweep(at(q), at(p)), swap]
         self.random.shuffle(steps)
         first = f"{starts[0]} + {8 * ('**' not in kind)}, {starts[1]}, {starts[2]}"

@@ -82,8 +82,10 @@ Array = namedtuple("Array", "name layout element members dims pitch")
 def load(cell):
     return Value(cell.text, *TYPES[cell.type])
 
+
 def result(text, kind, bound):
     return Value(text, kind, bound if kind in OVERFLOW else TYPES[kind][1])
+
 
 def arithmetic(a, op, b):
     """`a op b` for +, - and *, widened where it could overflow."""
@@ -94,11 +96,14 @@ def arithmetic(a, op, b):
         a = a._replace(text=f"({kind}){a.text}")
     return result(f"({a.text} {op} {b.text})", kind, bound)
 
+
 def plus(text, offset):
     return f"{text} {'-' if offset < 0 else '+'} {abs(offset)}" if offset else text
 
+
 def group(text):
     return f"({text})" if " " in text else text
+
 
 def block(head, lines):
     return [f"{head} {{".lstrip(), *("    " + line for line in lines), "}"]
