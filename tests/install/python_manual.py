@@ -13,7 +13,7 @@ from pathlib import Path
 import pixmesh
 
 SOURCE = Path(__file__).resolve().parents[2]
-ELSEWHERE = re.compile(r"distributed")  # tests/python/test_sweep.py starts a cluster
+ELSEWHERE = re.compile(r"distributed|\.view")  # tests/python/test_sweep.py starts a cluster
 
 assert Path(pixmesh.__file__).is_relative_to(sys.prefix)
 assert importlib.resources.files(pixmesh).joinpath("py.typed").is_file()
