@@ -17,6 +17,12 @@ struct px_engine {
     bool (*flush)(px_simulator *s, size_t index);
     /* Drops any work that it put off and all that it knows of the planes, which are replaced. */
     void (*forget)(px_simulator *s);
+
+    bool uses_vectors; /* so it heeds the options' vector_level */
 };
+
+/* vector_level.c: settles the level that the options' engine will use. False if PIXMESH_CPU names
+ * none. */
+bool px_choose_vector_level(px_simulator_options *options, px_error *error);
 
 #endif

@@ -77,7 +77,7 @@ static bool prepare(px_simulator *s, px_error *error) {
     index_program(s);
     s->pass_count = px_pass_count(program, options->stores);
     s->partly_written = find_partly_written(s);
-    if (!px_start_carryover(s, error))
+    if (!px_start_carryover(s, error) || !px_choose_vector_level(&s->options, error))
         return false;
     return options->engine->start(s) || px_out_of_memory(error);
 }
@@ -189,6 +189,10 @@ void px_simulator_continue(px_simulator *s) {
     if (s->carryover)
         px_pass_on_saved_ranges(s);
     begin_frame(s, s->controller.counters);
+}
+
+px_vector_level px_simulator_vector_level(const px_simulator *s) {
+    return s->options.vector_level;
 }
 
 bool px_simulator_finished(const px_simulator *s) {

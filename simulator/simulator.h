@@ -28,12 +28,16 @@ typedef struct px_tiler px_tiler;   /* tiler.h */
 
 /* The host's instructions that the fast engine may use. */
 typedef enum {
-    PX_VECTOR_BEST,
+    PX_VECTOR_BEST, /* the highest that the host has and the variable PIXMESH_CPU allows */
     PX_VECTOR_BASELINE,
     PX_VECTOR_AVX2,
     PX_VECTOR_AVX512,
-    PX_VECTOR_COMPILED /* AVX-512, with runs of instructions compiled to it */
 } px_vector_level;
+
+extern const char *const px_vector_level_names[];
+
+/* The highest that the host has. */
+px_vector_level px_best_vector_level(void);
 
 typedef struct px_simulator px_simulator;
 
@@ -58,6 +62,7 @@ typedef struct {
     /* None of the rest changes a result or a counter. Zero is always a good choice. */
     int threads;
     px_vector_level vector_level; /* never above px_best_vector_level() */
+    bool only_interprets;         /* as when the system refuses executable memory */
     bool split_finely;          /* use bands, strips and compiled code however small the frame is */
     size_t memory_limit;        /* bytes of host memory for the PEs' state */
     bool inspectable;           /* keep registers up to date even after their last use */
@@ -126,6 +131,7 @@ bool px_simulator_run_to(px_simulator *s, px_stop stop, px_error *error);
 /* The same, to the first instruction boundary at or after a cycle. */
 bool px_simulator_run(px_simulator *s, uint64_t until_cycle, px_error *error);
 
+px_vector_level px_simulator_vector_level(const px_simulator *s); /* that its engine uses */
 bool px_simulator_finished(const px_simulator *s);
 size_t px_simulator_next_instruction(const px_simulator *s);
 const px_counters *px_simulator_counters(const px_simulator *s);

@@ -49,11 +49,13 @@ void px_sum_totals(px_totals *sum, const px_totals *more) {
     sum->counters.pe_bits = PX_MAX(sum->counters.pe_bits, more->counters.pe_bits);
     sum->capacity += more->capacity;
     sum->seconds += more->seconds;
+    sum->vector_level = PX_MAX(sum->vector_level, more->vector_level);
 }
 
 void px_add_to_totals(px_totals *sum, const px_simulator *simulator, px_size mesh) {
     px_totals own = {mesh, *px_simulator_counters(simulator)};
     own.capacity = (double)own.counters.instructions * (double)px_area(mesh);
+    own.vector_level = px_simulator_vector_level(simulator);
     px_simulator_energy(simulator, own.joules);
     px_sum_totals(sum, &own);
 }
@@ -81,7 +83,8 @@ void px_report_totals(json_t *report, const px_totals *totals, const px_machine 
 }
 
 char *px_finish_report(json_t *report, const px_totals *totals) {
-    json_object_set_new(report, "host", json_pack("{s:f}", "simulate_seconds", totals->seconds));
+    const char *cpu = px_vector_level_names[PX_MAX(totals->vector_level, PX_VECTOR_BASELINE)];
+    json_object_set_new(report, "host", json_pack("{s:f, s:s}", "simulate_seconds", totals->seconds, "cpu", cpu));
     return json_dumps(report, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     double capacity; /* PEs, summed over the instructions */
     double joules[PX_CAUSE_COUNT];
     double seconds; /* of the host's */
+    px_vector_level vector_level;
 } px_totals;
 
 void px_sum_totals(px_totals *sum, const px_totals *more);

@@ -1,28 +1,20 @@
-/* Chooses among the copies of lanes.c, so that one binary runs on any processor. */
-#include "simulator/fast/fast.h"
-#include "simulator/fast/lanes.h"
+#include "simulator/fast/cpu.h"
 
-px_vector_level px_best_vector_level(void) {
+static const struct {
+    const px_lanes *lanes;
+    const px_encoder *encoder;
+} levels[] = {
+    [PX_VECTOR_BASELINE] = {&px_lanes_baseline},
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
-        return PX_VECTOR_COMPILED;
-    if (__builtin_cpu_supports("avx2"))
-        return PX_VECTOR_AVX2;
+    [PX_VECTOR_AVX2] = {&px_lanes_avx2, &px_encoder_avx2},
+    [PX_VECTOR_AVX512] = {&px_lanes_avx512, &px_encoder_avx512},
 #endif
-    return PX_VECTOR_BASELINE;
-}
+};
 
 const px_lanes *px_lanes_for(px_vector_level level) {
-    switch (level) {
-#ifdef __x86_64__
-    case PX_VECTOR_COMPILED:
-    case PX_VECTOR_AVX512:
-        return &px_lanes_avx512;
-    case PX_VECTOR_AVX2:
-        return &px_lanes_avx2;
-#endif
-    default:
-        return &px_lanes_baseline;
-    }
+    return levels[level].lanes;
+}
+
+const px_encoder *px_encoder_for(px_vector_level level) {
+    return levels[level].encoder;
 }

@@ -4,6 +4,7 @@
 
 #include "isa/liveness.h"
 #include "simulator/engine.h"
+#include "simulator/fast/cpu.h"
 #include "simulator/fast/memory.h"
 #include "simulator/fast/sweep.h"
 #include "simulator/reference/reference.h"
@@ -50,13 +51,12 @@ static bool start(px_simulator *s) {
     if (!engine)
         return false;
 
-    px_vector_level level =
-        s->options.vector_level ? s->options.vector_level : px_best_vector_level();
+    const px_encoder *encoder = px_encoder_for(s->options.vector_level);
     bool is_worth_compiling =
         s->options.split_finely || px_area(s->planes.size) >= LEAST_AREA_TO_COMPILE;
-    if (level == PX_VECTOR_COMPILED && is_worth_compiling)
-        engine->compiler = px_host_compiler_create();
-    engine->lanes = px_lanes_for(level);
+    if (encoder && is_worth_compiling && !s->options.only_interprets)
+        engine->compiler = px_host_compiler_create(encoder);
+    engine->lanes = px_lanes_for(s->options.vector_level);
 
     engine->threads = s->options.threads ? s->options.threads : omp_get_max_threads();
     engine->workers = calloc((size_t)engine->threads, sizeof *engine->workers);
@@ -164,7 +164,8 @@ static bool sweep(px_simulator *s) {
 
     if (engine->compiler) {
         memcpy(engine->unscheduled, trace->nodes, bytes);
-        px_schedule(trace, &s->options, engine->threads, px_can_compile, &engine->plan);
+        px_schedule(trace, &s->options, engine->threads, px_target_of(engine->compiler),
+ &engine->plan);
         const px_host_loop *loops = px_compile_plan(engine->compiler, trace, &engine->plan);
         if (loops && !run_plan(s, loops))
             return false;
@@ -265,4 +266,4 @@ static bool execute(px_simulator *s, const px_issue *issue, px_outcome *outcome)
     return ok;
 }
 
-const px_engine px_fast_engine = {start, stop, execute, flush, forget};
+const px_engine px_fast_engine = {start, stop, execute, flush, forget, .uses_vectors = true};

@@ -7,7 +7,8 @@
  *
  *     trace/    records instructions as nodes, and shifts as views of them
  *     plan/     decides when each node makes its rows, and where it keeps them
- *     native/   compiles runs of nodes to AVX-512 loops
+ *     native/   compiles runs of nodes to loops of machine code
+ *     bind.c    works out the addresses for one strip of the frame
  *     sweep.c   runs the plan, by those loops or by interpret.c and lanes.c
  *     fast.c    is the engine: it decides when to record and when to flush
  */
@@ -17,7 +18,5 @@
 #include "simulator/simulator.h"
 
 extern const px_engine px_fast_engine;
-
-px_vector_level px_best_vector_level(void);
 
 #endif

@@ -32,7 +32,4 @@ typedef struct {
 
 extern const px_lanes px_lanes_baseline, px_lanes_avx2, px_lanes_avx512;
 
-/* For a particular level, not PX_VECTOR_BEST. */
-const px_lanes *px_lanes_for(px_vector_level level);
-
 #endif

@@ -1,71 +1,18 @@
 /* Runs a plan over one band, strip by strip.
  *
- * First each batch is *bound* to the strip, which makes it a `stage`: the steps in which it runs, a
- * `cursor` for each row that it reads or writes, and the margins that it must fill.
- *
- * Then the sweep goes down the strip. In step y, each stage in turn moves its cursors on, makes row
- * y + lead, and fills that row's margins. The first steps lie above the band, to fill the rings.
+ * Once the batches are bound to a strip as stages (bind.h), the sweep goes down it. In step y, each
+ * stage in turn moves its cursors on, makes row y + lead, and fills that row's margins. The first
+ * steps lie above the band, to fill the rings.
  * For the example in plan/schedule.c, and a band that starts at row 100:
  *
  *     step     98   99   100   101
  *     in       99  100   101   102
  *     sum       -    -   100   101
- *
- * A strip's rows are short and many, so whatever can be is worked out once, in binding.
  */
 #include "simulator/fast/sweep.h"
 
-#include "simulator/fast/interpret.h"
-
 #include <stddef.h>
 #include <stdlib.h>
-
-/* Keeps a pointer, which a loop reads, at the current row of a view. */
-typedef struct {
-    void **pointer;
-    char *base;   /* row 0, at the strip's first column */
-    size_t pitch; /* bytes from one row to the next; 0 if there is only one */
-    int ring;     /* rows before they repeat; 0 for a plane or an array */
-    char *ring_end;
-    int rise; /* the view's */
-    px_edge edge;
-} cursor;
-
-/* One end of a row, to be filled once the row is made. */
-typedef struct {
-    void *const *row;
-    bool wide;
-    int end, outwards; /* the row's last lane on that side, and -1 or 1 */
-    int lanes;
-    px_edge edge;
-    int first_source; /* the lane that the margin's first one copies, or -1 */
-} margin;
-
-/* A batch, bound to one strip of one band. */
-typedef struct {
-    int from, to; /* the steps in which it runs */
-    /* The steps in which each cursor just moves on by a row: not the first, and none in which a
-     * view looks over the frame's edge. */
-    int plain_from, plain_to;
-    int lead;
-    px_host_function *loop; /* if it is compiled, */
-    void **slots;           /* with these addresses; */
-    px_row_task *task;      /* and if it is not */
-    const cursor *cursors, *cursors_end;
-    const margin *margins, *margins_end;
-} stage;
-
-enum { MOST_CURSORS = (PX_MOST_ROW_SOURCES + 1) * PX_TRACE_CAPACITY };
-
-/* A strip's stages, and the pools that their parts are taken from. */
-struct px_stage_set {
-    size_t task_count, cursor_count, margin_count, slot_count;
-    stage stages[PX_TRACE_CAPACITY];
-    px_row_task tasks[PX_TRACE_CAPACITY];
-    cursor cursors[MOST_CURSORS];
-    margin margins[2 * PX_TRACE_CAPACITY];
-    void *slots[MOST_CURSORS + (PX_FIRST_ROW_SLOT + 1) * PX_TRACE_CAPACITY];
-};
 
 bool px_worker_prepare(px_worker *worker, const px_plan *plan) {
     if (!worker->stages)
@@ -86,235 +33,159 @@ void px_worker_free(px_worker *worker) {
     free(worker->stages);
 }
 
-/* Binding */
+/* Cursors */
 
-static cursor cursor_for(const px_strip *s, px_view view) {
-    const px_node *node = &s->trace->nodes[view.node];
-    size_t bytes = px_lane_bytes(node->wide);
-    cursor c = {.rise = view.rise, .edge = view.edge};
-    if (node->kind == PX_NODE_PLANE || node->kind == PX_NODE_KEEP) {
-        /* No view of a plane has `along`: trace.c shifts a copy, which has margins. */
-        c.base = (char *)node->data + (size_t)s->start * bytes;
-        c.pitch = s->trace->planes->stride * bytes;
-    } else {
-        c.base = s->scratch + node->offset + view.along * (ptrdiff_t)bytes;
-        c.ring = node->lead - node->oldest + 1;
-        c.pitch = c.ring > 1 ? s->plan->row_bytes[node->wide] : 0;
-    }
-    return c;
-}
-
-/* For a compiled INPUT or OUTPUT, whose elements all exist and lie side by side. */
-static cursor cursor_in_array(const px_strip *s, const px_node *node) {
-    size_t bytes = px_types[node->store->type].size;
-    size_t pitch = (size_t)node->store->size.width * bytes;
-    int x = s->x->origin + s->start + node->corner.x;
-    int y = s->y->origin + node->corner.y;
-    return (cursor){.base = (char *)node->data + (size_t)y * pitch + (size_t)x * bytes, pitch};
-}
-
-/* Has `*pointer` follow the cursor's rows. One that never moves is set here, once and for all. */
-static void follow(px_stage_set *set, cursor c, void **pointer) {
-    c.pointer = pointer;
-    c.ring_end = c.base + (size_t)c.ring * c.pitch;
-    *pointer = c.base;
-    if (c.pitch || c.rise)
-        set->cursors[set->cursor_count++] = c;
-}
-
-static void bind_margins(const px_strip *s, px_stage_set *set, const px_node *node, void **row) {
-    for (int side = 0; side < 2; side++) {
-        if (!node->margins[side].lanes)
-            continue;
-        margin m = {row, node->wide, .end = side ? s->width - 1 : 0, .outwards = side ? 1 : -1};
-        m.lanes = node->margins[side].lanes;
-        m.edge = node->margins[side].edge;
-        m.first_source = px_lane_beside(s, s->start + m.end, m.outwards, m.edge);
-        set->margins[set->margin_count++] = m;
-    }
-}
-
-static px_row_task *bind_task(const px_strip *s, px_stage_set *set, int number) {
-    px_row_task *task = &set->tasks[set->task_count++];
-    *task = (px_row_task){&s->trace->nodes[number]};
-
-    for (int i = 0; i < task->node->source_count; i++)
-        follow(set, cursor_for(s, task->node->sources[i]), &task->rows.sources[i]);
-    follow(set, cursor_for(s, (px_view){number}), &task->rows.result);
-
-    bind_margins(s, set, task->node, &task->rows.result);
-    px_begin_task(s, task);
-    return task;
-}
-
-/* Whether a compiled loop counts for this node, into a chunk of sums at its offset. */
-static bool has_compiled_sums(const px_node *node) {
-    return (node->kind == PX_NODE_COUNT || node->kind == PX_NODE_CHECK) && node->offset;
-}
-
-/* Returns the loop's table of slots. */
-static void **bind_loop(const px_strip *s, px_stage_set *set, const px_batch *batch,
-                        const px_host_loop *loop) {
-    void **slots = set->slots + set->slot_count;
-    set->slot_count += (size_t)(PX_FIRST_ROW_SLOT + loop->row_count);
-    slots[PX_SLOT_SCRATCH] = s->scratch;
-    for (int i = 0; i < loop->row_count; i++) {
-        px_view view = loop->rows[i].view;
-        const px_node *node = &s->trace->nodes[view.node];
-        cursor c = loop->rows[i].is_in_array ? cursor_in_array(s, node) : cursor_for(s, view);
-        follow(set, c, &slots[PX_FIRST_ROW_SLOT + i]);
-    }
-
-    for (int at = batch->first; at < batch->end; at++) {
-        const px_node *node = &s->trace->nodes[s->plan->order[at]];
-        if (has_compiled_sums(node))
-            px_fill_lanes(s->scratch + node->offset, false, PX_CHUNK, 0);
-        if (!node->margins[0].lanes && !node->margins[1].lanes)
-            continue;
-
-        /* The loop does not fill margins, so the sweep needs a pointer of its own to the row. */
-        void **row = &set->slots[set->slot_count++];
-        follow(set, cursor_for(s, (px_view){s->plan->order[at]}), row);
-        bind_margins(s, set, node, row);
-    }
-    return slots;
-}
-
-static void find_plain_steps(const px_strip *s, stage *st) {
-    /* If the frame's edge lies within the tile, any row may be next to it. */
-    int inside = px_span_is_broken(s->y) ? 0 : s->y->length;
-    st->plain_from = st->from + 1;
-    st->plain_to = st->to;
-
-    /* A view's row, y + lead + rise, must be inside in this step and in the one before. */
-    for (const cursor *c = st->cursors; c < st->cursors_end; c++) {
-        if (c->rise == 0)
-            continue;
-        st->plain_from = PX_MAX(st->plain_from, 1 - st->lead - c->rise);
-        st->plain_to = PX_MIN(st->plain_to, inside - st->lead - c->rise);
-    }
-}
-
-/* `loop` is NULL for an interpreted batch. All nodes of a batch have the same lead. */
-static stage bind(const px_strip *s, px_stage_set *set, const px_batch *batch,
-                  const px_host_loop *loop) {
-    const px_node *node = &s->trace->nodes[s->plan->order[batch->first]];
-
-    /* The rows to make: from the first that any of the nodes needs, to as far below the band as the
-     * lead goes. An interpreted sink keeps to the band. A compiled one is masked instead. */
-    int top = s->top;
-    for (int at = batch->first; at < batch->end; at++)
-        top = PX_MIN(top, s->top + s->trace->nodes[s->plan->order[at]].first);
-    int bottom = PX_MIN(s->bottom + node->lead, s->y->length);
-    if (px_is_sink(node) && !loop)
-        bottom = s->bottom;
-    stage made = {
-        .from = PX_MAX(top, 0) - node->lead, .to = bottom - node->lead, .lead = node->lead};
-
-    made.cursors = set->cursors + set->cursor_count;
-    made.margins = set->margins + set->margin_count;
-    if (loop) {
-        made.loop = loop->function;
-        made.slots = bind_loop(s, set, batch, loop);
-    } else {
-        made.task = bind_task(s, set, s->plan->order[batch->first]);
-    }
-    made.cursors_end = set->cursors + set->cursor_count;
-    made.margins_end = set->margins + set->margin_count;
-
-    find_plain_steps(s, &made);
-    return made;
-}
-
-/* A bit for each lane of the chunk whose column is in left..right-1. */
-static uint16_t lanes_between(int chunk_start, int left, int right) {
-    int low = px_clamp(left - chunk_start, 0, PX_CHUNK);
-    int high = px_clamp(right - chunk_start, low, PX_CHUNK);
-    return (uint16_t)((1 << high) - (1 << low));
-}
-
-static void mark_columns(const px_strip *s) {
-    px_columns *columns = (px_columns *)(s->scratch + s->plan->columns);
-    for (int x = s->start; x < s->start + s->width; x += PX_CHUNK)
-        *columns++ = (px_columns){.computed = lanes_between(x, s->start, s->start + s->width),
-                                  .delivered = lanes_between(x, s->left, s->right),
-                                  .owned = lanes_between(x, s->owned_left, s->owned_right)};
-}
-
-/* One step */
-
-static char *row_address(const px_strip *s, const cursor *c, int row) {
+static char *row_address(const px_strip *s, const px_row_cursor *c, int row) {
     row = c->rise ? px_span_neighbour(s->y, row, c->rise, c->edge) : row;
     if (row < 0)
-        return s->scratch + s->plan->margin_bytes; /* the row of zeros */
-    return c->base + (size_t)(c->ring ? row % c->ring : row) * c->pitch;
+        return px_row_of_zeros(s);
+
+    char *address = c->base + (size_t)(c->ring ? row % c->ring : row) * c->pitch;
+    return row < c->first_copied ? address : memcpy(c->spare, address, c->copied_bytes);
 }
 
-static inline void move_cursors(const px_strip *s, const stage *st, int y) {
-    if (y < st->plain_from || y >= st->plain_to) {
-        for (const cursor *c = st->cursors; c < st->cursors_end; c++)
-            *c->pointer = row_address(s, c, y + st->lead);
-        return;
-    }
-
-    for (const cursor *c = st->cursors; c < st->cursors_end; c++) {
+static inline void advance_cursors(const px_sweep_stage *st) {
+    for (const px_row_cursor *c = st->cursors; c < st->cursors_end; c++) {
         char *next = (char *)*c->pointer + c->pitch;
         *c->pointer = next == c->ring_end ? c->base : next;
     }
 }
 
-/* Where a strip ends within the frame, its margin gets zeros. They are wrong, but they spoil only
- * the columns of the overlap, which the strip does not deliver. */
-static inline void fill_margin(const px_strip *s, const margin *m) {
-    void *row = *m->row;
-    if (m->lanes == 1 && !m->wide) { /* as nearly all are */
-        uint32_t *lanes = row;
-        lanes[m->end + m->outwards] = m->first_source < 0 ? 0 : lanes[m->first_source];
-        return;
-    }
+/* Margins */
 
-    ptrdiff_t bytes = (ptrdiff_t)px_lane_bytes(m->wide);
-    char *end = (char *)row + m->end * bytes;
-    if (m->lanes > 1 && m->edge == PX_EDGE_CONSTANT) {
-        memset(end + (m->outwards > 0 ? 1 : -m->lanes) * bytes, 0, (size_t)(m->lanes * bytes));
+/* Each size has its own copy, since a call to memcpy would take longer than many a row. */
+static inline void copy_lane(char *row, int to, int from, int bytes) {
+    static const char zero[8];
+    char *target = row + (ptrdiff_t)to * bytes;
+    const char *source = from < 0 ? zero : row + (ptrdiff_t)from * bytes;
+    if (bytes == 4)
+        memcpy(target, source, 4);
+    else if (bytes == 2)
+        memcpy(target, source, 2);
+    else if (bytes == 8)
+        memcpy(target, source, 8);
+    else
+        *target = *source;
+}
+
+static void fill_long_margin(const px_strip *s, const px_row_margin *m) {
+    char *row = *m->row;
+    if (m->edge == PX_EDGE_CONSTANT) {
+        ptrdiff_t first = m->outwards > 0 ? m->end + 1 : m->end - m->lanes;
+        memset(row + first * m->lane_bytes, 0, (size_t)m->lanes * (size_t)m->lane_bytes);
         return;
     }
 
     for (int i = 1; i <= m->lanes; i++) {
-        int from = i == 1 ? m->first_source
-                          : px_lane_beside(s, s->start + m->end, i * m->outwards, m->edge);
-        px_set_lane(end + (ptrdiff_t)i * m->outwards * bytes, m->wide, 0,
-                    from < 0 ? 0 : px_lane(row, m->wide, (size_t)from));
+        int from = px_lane_beside(s, s->start + m->end, i * m->outwards, m->edge);
+        copy_lane(row, m->end + i * m->outwards, from, m->lane_bytes);
     }
 }
 
-/* On another band's row, all the loop's sinks get an empty mask. In a tile's halo only OUTPUT and
- * CHECK do, since those PEs still keep their registers and count as active. */
-static inline void run_loop(const px_strip *s, const stage *st, int row) {
-    px_columns *columns = (px_columns *)(s->scratch + s->plan->columns);
-    bool delivers = row >= s->top && row < s->bottom;
-    st->slots[PX_SLOT_DELIVERED] = delivers ? &columns->delivered : &columns->none;
-    st->slots[PX_SLOT_OWNED] =
-        delivers && px_span_owns(s->y, row) ? &columns->owned : &columns->none;
-    st->loop(st->slots, (size_t)s->width);
+/* Where a strip ends within the frame, its margin gets zeros. They are wrong, but they spoil only
+ * the columns of the overlap, which the strip does not deliver. */
+static inline void fill_margins(const px_strip *s, const px_sweep_stage *st) {
+    for (const px_row_margin *m = st->margins; m < st->margins_end; m++) {
+        if (m->lanes == 1) /* as nearly all are */
+            copy_lane(*m->row, m->end + m->outwards, m->first_source, m->lane_bytes);
+        else
+            fill_long_margin(s, m);
+    }
 }
 
-static void run_stages(const px_strip *s, const stage *stages, int y) {
-    for (const stage *st = stages; st < stages + s->plan->batch_count; st++) {
-        if (y < st->from || y >= st->to)
+/* Compiled loops */
+
+static inline void run_lanes(const px_bound_loop *loop, int first, int end) {
+    if (first < end)
+        loop->function(loop->slots, (size_t)first, (size_t)end);
+}
+
+static void swap_with_spares(const px_bound_loop *loop) {
+    for (px_outlet *outlet = loop->outlets; outlet < loop->outlets_end; outlet++) {
+        void *row = *outlet->slot;
+        *outlet->slot = outlet->spare;
+        outlet->spare = row;
+    }
+}
+
+static inline void copy_from_spare(const px_outlet *outlet, int first, int end) {
+    size_t offset = (size_t)first * outlet->lane_bytes;
+    if (first < end)
+        memcpy((char *)*outlet->slot + offset, (char *)outlet->spare + offset,
+               (size_t)(end - first) * outlet->lane_bytes);
+}
+
+/* Makes the `direct` lanes in place, and those on each side of them in the outlets' spare rows. A
+ * KEEP takes its lanes from there if the band delivers the row, and an OUTPUT if it owns it too. */
+static void run_in_parts(const px_bound_loop *loop, px_lane_range direct, bool delivers, bool owns) {
+    run_lanes(loop, direct.first, direct.end);
+
+    swap_with_spares(loop);
+    run_lanes(loop, loop->lanes.first, direct.first);
+    run_lanes(loop, direct.end, loop->lanes.end);
+    swap_with_spares(loop);
+
+    for (const px_outlet *outlet = loop->outlets; outlet < loop->outlets_end; outlet++) {
+        if (outlet->skips_halo ? !owns : !delivers)
             continue;
+        copy_from_spare(outlet, outlet->lanes.first, PX_MIN(outlet->lanes.end, direct.first));
+        copy_from_spare(outlet, PX_MAX(outlet->lanes.first, direct.end), outlet->lanes.end);
+    }
+}
 
-        int row = y + st->lead;
-        move_cursors(s, st, y);
-        if (st->loop)
-            run_loop(s, st, row);
-        else if (st->task->node->kind == PX_NODE_COMPUTE)
-            st->task->function(&st->task->rows, s->chunks);
-        else
-            px_interpret_row(s, st->task, row);
+/* The sinks pass over another band's row. In a tile's halo only OUTPUT and CHECK do, since those
+ * PEs still keep their registers and count as active. */
+static void run_any_row(const px_strip *s, const px_bound_loop *loop, int row) {
+    bool delivers = row >= s->top && row < s->bottom;
+    bool owns = delivers && px_span_owns(s->y, row);
+    if (loop->delivered)
+        *loop->delivered = delivers ? px_row_of_columns(s, false) : px_row_of_zeros(s);
+    if (loop->owned)
+        *loop->owned = owns ? px_row_of_columns(s, true) : px_row_of_zeros(s);
 
-        for (const margin *m = st->margins; m < st->margins_end; m++)
-            fill_margin(s, m);
+    px_lane_range none = {loop->lanes.first, loop->lanes.first};
+    run_in_parts(loop, owns ? loop->direct : none, delivers, owns);
+}
+
+/* One step */
+
+static inline void run_task(const px_strip *s, px_row_task *task, int row) {
+    if (task->node->kind == PX_NODE_COMPUTE)
+        task->function(&task->rows, s->chunks);
+    else
+        px_interpret_row(s, task, row);
+}
+
+static inline void run_plain_step(const px_strip *s, const px_sweep_stage *st, int y) {
+    const px_bound_loop *loop = &st->loop;
+    advance_cursors(st);
+    if (loop->is_all_direct)
+        loop->function(loop->slots, (size_t)loop->lanes.first, (size_t)loop->lanes.end);
+    else if (st->task)
+        run_task(s, st->task, y + st->lead);
+    else
+        run_in_parts(loop, loop->direct, true, true);
+    fill_margins(s, st);
+}
+
+static void run_any_step(const px_strip *s, const px_sweep_stage *st, int y) {
+    int row = y + st->lead;
+    for (const px_row_cursor *c = st->cursors; c < st->cursors_end; c++)
+        *c->pointer = row_address(s, c, row);
+
+    if (st->task)
+        run_task(s, st->task, row);
+    else
+        run_any_row(s, &st->loop, row);
+    fill_margins(s, st);
+}
+
+static void run_stages(const px_strip *s, const px_sweep_stage *stages, int y) {
+    for (const px_sweep_stage *st = stages, *end = st + s->plan->batch_count; st < end; st++) {
+        if (y >= st->plain_from && y < st->plain_to)
+            run_plain_step(s, st, y);
+        else if (y >= st->from && y < st->to)
+            run_any_step(s, st, y);
     }
 }
 
@@ -326,7 +197,7 @@ static void pool_findings(const px_strip *s, const px_stage_set *set) {
         px_end_task(s, &set->tasks[i]);
 
     for (px_node *node = s->trace->nodes; node < s->trace->nodes + s->trace->count; node++) {
-        if (!has_compiled_sums(node))
+        if (!px_has_compiled_sums(node))
             continue;
         uint64_t lanes = px_total_count((const uint32_t *)(s->scratch + node->offset));
         if (node->kind == PX_NODE_COUNT)
@@ -337,15 +208,11 @@ static void pool_findings(const px_strip *s, const px_stage_set *set) {
 }
 
 static void sweep_strip(const px_strip *s, px_stage_set *set, const px_host_loop *loops) {
-    int first_step = s->top;
-    set->task_count = set->cursor_count = set->margin_count = set->slot_count = 0;
-    for (int b = 0; b < s->plan->batch_count; b++) {
-        const px_batch *batch = &s->plan->batches[b];
-        set->stages[b] = bind(s, set, batch, batch->is_compiled ? &loops[b] : NULL);
-        first_step = PX_MIN(first_step, set->stages[b].from);
-    }
-    mark_columns(s);
+    px_bind_strip(s, set, loops);
 
+    int first_step = s->top;
+    for (int b = 0; b < s->plan->batch_count; b++)
+        first_step = PX_MIN(first_step, set->stages[b].from);
     for (int y = first_step; y < s->bottom; y++)
         run_stages(s, set->stages, y);
 
@@ -362,7 +229,7 @@ void px_sweep_band(px_worker *worker, px_trace *trace, const px_plan *plan, cons
     s.bottom = (int)((int64_t)s.y->length * (band + 1) / plan->bands);
 
     /* What all the strips share: the row of zeros, and a chunk of each constant. */
-    memset(s.scratch, 0, plan->margin_bytes + plan->row_bytes[1]);
+    memset(s.scratch, 0, plan->margin_bytes + px_row_pitch(plan, PX_TYPE_I64));
     for (const px_node *node = trace->nodes; node < trace->nodes + trace->count; node++)
         if (node->kind == PX_NODE_CONSTANT && node->readers > 0)
             px_fill_lanes(s.scratch + node->offset, node->wide, PX_CHUNK, node->value);

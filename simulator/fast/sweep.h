@@ -2,10 +2,7 @@
 #ifndef PX_SIMULATOR_FAST_SWEEP_H
 #define PX_SIMULATOR_FAST_SWEEP_H
 
-#include "simulator/fast/lanes.h"
-#include "simulator/fast/native/native.h"
-
-typedef struct px_stage_set px_stage_set;
+#include "simulator/fast/bind.h"
 
 /* What one thread keeps from sweep to sweep. */
 typedef struct {

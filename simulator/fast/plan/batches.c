@@ -8,6 +8,9 @@
  *     a = in;  b = a * 3;      level 1: one loop, which stores b
  *     c = b + (b along -1);    level 3: another loop
  *     d = sin(c);              level 4: interpreted
+ *
+ * A loop has one size of lane. Where some of those nodes could have smaller lanes than the rest,
+ * they get a loop of their own if that saves more than it costs.
  */
 #include "simulator/fast/plan/plan.h"
 
@@ -39,39 +42,127 @@ static int level_of(const px_trace *trace, const px_node *node, bool is_compiled
 
 /* Where a node stands in the order. An interpreted one has lead 0, so those keep their order. */
 typedef struct {
-    int level, lead, node;
+    int level, lead, bytes, node;
 } rank;
 
 static int compare_ranks(const void *first, const void *second) {
     const rank *a = first, *b = second;
     if (a->level != b->level)
         return a->level - b->level;
-    return a->lead != b->lead ? a->lead - b->lead : a->node - b->node;
+    if (a->lead != b->lead)
+        return a->lead - b->lead;
+    return a->bytes != b->bytes ? a->bytes - b->bytes : a->node - b->node;
 }
 
-void px_form_batches(px_trace *trace, px_can_compile_function *can_compile, px_plan *plan) {
-    int levels[PX_TRACE_CAPACITY] = {0};
+/* The compiled nodes of one level and one lead. Each has its lanes' size in its format. */
+typedef struct {
+    const px_trace *trace;
+    px_format *formats;
+    const int *levels;
+    rank *ranks, *end;
+} group;
+
+static bool is_member(const group *g, int number) {
+    const px_node *node = &g->trace->nodes[number];
+    return px_makes_rows(node) && g->levels[number] == g->ranks->level &&
+           node->lead == g->ranks->lead;
+}
+
+/* The loops with smaller lanes run first, so no node may have smaller ones than its sources. */
+static void follow_sources(const group *g) {
+    for (const rank *r = g->ranks; r < g->end; r++) {
+        const px_node *node = &g->trace->nodes[r->node];
+        int *bytes = &g->formats[r->node].loop_bytes;
+        for (int s = 0; s < node->source_count; s++)
+            if (is_member(g, node->sources[s].node))
+                *bytes = PX_MAX(*bytes, g->formats[node->sources[s].node].loop_bytes);
+    }
+}
+
+/* Whether the group's nodes with lanes of so many bytes are worth a loop. The unit is a quarter of
+ * an instruction on words. */
+static bool is_worth_a_loop(const group *g, int bytes) {
+    enum { ONE_MORE_LOOP = 8, SMALLER_STORE = 6, STORE_AND_LOAD = 4 };
+    int gain = 0;
+    bool has_larger = false;
+    for (const rank *r = g->ranks; r < g->end; r++) {
+        const px_node *node = &g->trace->nodes[r->node];
+        int own = g->formats[r->node].loop_bytes;
+        gain += own == bytes ? 4 - bytes : 0;
+        has_larger |= own > bytes;
+
+        for (int s = 0; s < node->source_count; s++) {
+            int number = node->sources[s].node;
+            const px_node *source = &g->trace->nodes[number];
+            int theirs = px_makes_rows(source) ? g->formats[number].loop_bytes : own;
+            if (own == bytes && theirs > bytes) /* each reader bears its share */
+                gain -= SMALLER_STORE / source->readers;
+            if (own > bytes && theirs == bytes && is_member(g, number))
+                gain -= STORE_AND_LOAD;
+        }
+    }
+    return gain >= (has_larger ? ONE_MORE_LOOP : 0);
+}
+
+static void size_lanes(const group *g) {
+    follow_sources(g);
+    for (int bytes = 1; bytes < 4; bytes *= 2) {
+        if (is_worth_a_loop(g, bytes))
+            continue;
+        for (const rank *r = g->ranks; r < g->end; r++)
+            if (g->formats[r->node].loop_bytes == bytes)
+                g->formats[r->node].loop_bytes *= 2;
+    }
+
+    bool is_mixed = false;
+    for (rank *r = g->ranks; r < g->end; r++) {
+        r->bytes = g->formats[r->node].loop_bytes;
+        is_mixed |= r->bytes != g->ranks->bytes;
+    }
+    if (is_mixed)
+        qsort(g->ranks, (size_t)(g->end - g->ranks), sizeof *g->ranks, compare_ranks);
+}
+
+static bool share_group(const rank *a, const rank *b) {
+    return a->level == b->level && a->lead == b->lead;
+}
+
+/* Puts the ranks into the order in which their nodes will run. */
+static void sort_for_compiling(const px_trace *trace, px_plan *plan, rank *ranks, int count) {
+    int levels[PX_TRACE_CAPACITY];
+    for (int at = 0, latest = 0; at < count; at++) {
+        int number = ranks[at].node;
+        const px_node *node = &trace->nodes[number];
+        bool is_compiled = plan->formats[number].lanes != PX_TYPE_NONE;
+        levels[number] = level_of(trace, node, is_compiled, levels, latest);
+        latest = PX_MAX(latest, levels[number]);
+        ranks[at] = (rank){levels[number], is_compiled ? node->lead : 0, .node = number};
+    }
+    qsort(ranks, (size_t)count, sizeof *ranks, compare_ranks);
+
+    for (group g = {trace, plan->formats, levels, ranks}; g.ranks < ranks + count; g.ranks = g.end) {
+        for (g.end = g.ranks; g.end < ranks + count && share_group(g.end, g.ranks);)
+            g.end++;
+        if (g.ranks->level % 2)
+            size_lanes(&g);
+    }
+}
+
+void px_form_batches(px_trace *trace, bool compiles, px_plan *plan) {
     rank ranks[PX_TRACE_CAPACITY];
     int count = 0;
-    for (int i = 0, latest = 0; i < trace->count; i++) {
-        const px_node *node = &trace->nodes[i];
-        if (!px_makes_rows(node) && !px_is_sink(node))
-            continue;
-        if (can_compile)
-            levels[i] = level_of(trace, node, can_compile(trace, node), levels, latest);
-        latest = PX_MAX(latest, levels[i]);
-        ranks[count++] = (rank){levels[i], levels[i] % 2 ? node->lead : 0, i};
-    }
-    if (can_compile)
-        qsort(ranks, (size_t)count, sizeof *ranks, compare_ranks);
+    for (int i = 0; i < trace->count; i++)
+        if (px_does_work(&trace->nodes[i]))
+            ranks[count++] = (rank){.node = i};
+    if (compiles)
+        sort_for_compiling(trace, plan, ranks, count);
 
     plan->batch_count = 0;
     for (int at = 0, first = 0; at < count; at++) {
         bool is_compiled = ranks[at].level % 2;
-        bool is_alike =
-            ranks[at].level == ranks[first].level && ranks[at].lead == ranks[first].lead;
+        bool is_alike = share_group(&ranks[at], &ranks[first]) && ranks[at].bytes == ranks[first].bytes;
         if (at == 0 || !is_compiled || !is_alike || at - first == PX_LARGEST_BATCH) {
-            plan->batches[plan->batch_count++] = (px_batch){at, at, is_compiled};
+            plan->batches[plan->batch_count++] = (px_batch){at, at, is_compiled, ranks[at].bytes};
             first = at;
         }
 

@@ -15,11 +15,12 @@
  * to the sinks. Of those, it *owns* the ones that are not in the halo of a tile (simulator/span.h).
  *
  * The rows in flight lie in each thread's *scratch* memory, at offsets that the plan gives.
- * Loops go along a row by *chunks* of PX_CHUNK lanes.
+ * The interpreter goes along a row by *chunks* of PX_CHUNK lanes, and a compiled loop by vectors.
  */
 #ifndef PX_SIMULATOR_FAST_PLAN_PLAN_H
 #define PX_SIMULATOR_FAST_PLAN_PLAN_H
 
+#include "isa/ranges.h"
 #include "simulator/fast/trace/trace.h"
 
 enum { PX_LARGEST_BATCH = 160 };
@@ -29,28 +30,61 @@ enum { PX_LARGEST_BATCH = 160 };
 typedef struct {
     int first, end; /* in the plan's order */
     bool is_compiled;
+    int lane_bytes; /* of a compiled loop: 1, 2, or 4 for values of 32 and 64 bits */
 } px_batch;
+
+/* How a node's value is held. formats.c explains. */
+typedef struct {
+    px_bounds bounds;
+    px_type lanes;    /* the smallest that it can be computed in; NONE unless it is compiled */
+    int loop_bytes;   /* the size of the lanes that it is computed in, which may be larger */
+    px_type row;      /* of a lane in its ring or plane, or of an element in its array */
+    bool holds_masks; /* its rows have the host's masks, and not lanes of 0 or 1 */
+} px_format;
 
 typedef struct {
     int strip_width; /* columns whose results a strip delivers */
     int overlap;     /* columns computed on each side of those */
     int bands;
-    size_t row_bytes[2];  /* of a narrow and a wide row of scratch memory, with its margins */
+    size_t row_lanes;     /* in a row of scratch memory, with its margins */
     size_t margin_bytes;  /* before a node's first row, for its west margin */
     size_t scratch_bytes; /* the memory begins with a wide row of zeros, for the constant edge */
-    size_t columns;       /* the offset of the strip's px_columns */
+    size_t columns;       /* the offset of two rows of bytes: 1 where the strip delivers, and owns */
+    px_format formats[PX_TRACE_CAPACITY]; /* by node */
     int order[PX_TRACE_CAPACITY]; /* the numbers of the nodes that do work, as they run */
     int batch_count;
     px_batch batches[PX_TRACE_CAPACITY];
 } px_plan;
 
-/* Masks for compiled loops: which lanes of one chunk the strip computes, delivers and owns. An
- * entry has as many bytes as a chunk has lanes, so that a loop can index them by its lane counter.
- */
-typedef struct {
-    _Alignas(PX_CHUNK) uint16_t computed;
-    uint16_t delivered, owned, none;
-} px_columns;
+/* What the plan needs to know of the compiler. */
+typedef struct px_compile_target {
+    int vector_bytes;
+    /* `lanes` is I32, or a smaller type that can hold the node's values. If one of 8 bits will do,
+     * so will I16. */
+    bool (*can_compile)(const struct px_compile_target *target, const px_trace *trace,
+                        const px_node *node, px_type lanes);
+} px_compile_target;
+
+static inline px_type px_integer_type(size_t bytes, bool is_signed) {
+    return (px_type)(PX_TYPE_U8 + 2 * __builtin_ctzll(bytes) + is_signed);
+}
+
+static inline bool px_does_work(const px_node *node) {
+    return px_makes_rows(node) || px_is_sink(node);
+}
+
+static inline bool px_has_margins(const px_node *node) {
+    return node->margins[0].lanes || node->margins[1].lanes;
+}
+
+static inline bool px_is_flag(const px_node *node, const px_format *format) {
+    return !node->wide && format->bounds.least >= 0 && format->bounds.most <= 1;
+}
+
+/* The bytes from one row of scratch memory to the next, if their lanes have that type. */
+static inline size_t px_row_pitch(const px_plan *plan, px_type type) {
+    return px_divide_up(plan->row_lanes * px_types[type].size, PX_MARGIN_BYTES) * PX_MARGIN_BYTES;
+}
 
 /* Returns the offset, which is aligned for vectors. */
 static inline size_t px_reserve_scratch(px_plan *plan, size_t bytes) {
@@ -65,15 +99,17 @@ static inline bool px_has_rows(const px_plan *plan, const px_node *node) {
            (!plan->batches[node->batch].is_compiled || node->last_batch > node->batch);
 }
 
-/* Whether a node can be part of a compiled loop. NULL has them all interpreted. */
-typedef bool px_can_compile_function(const px_trace *trace, const px_node *node);
-
-/* schedule.c: decides all of the above, and fills in each node's schedule. */
+/* schedule.c: decides all of the above, and fills in each node's schedule. Without a target, all
+ * the nodes are interpreted. */
 void px_schedule(px_trace *trace, const px_simulator_options *options, int threads,
-                 px_can_compile_function *can_compile, px_plan *plan);
+                 const px_compile_target *target, px_plan *plan);
 /* fuse.c: joins nodes that the interpreter has one loop for. */
 void px_fuse(px_trace *trace, const px_plan *plan);
-/* batches.c: gives the plan its order and its batches. */
-void px_form_batches(px_trace *trace, px_can_compile_function *can_compile, px_plan *plan);
+/* formats.c. Before there are batches, the least that each node needs; and after, its rows. An
+ * INPUT may become a PLANE that has a `store`. */
+void px_choose_lanes(px_trace *trace, const px_compile_target *target, px_plan *plan);
+void px_choose_rows(const px_trace *trace, px_plan *plan);
+/* batches.c: gives the plan its order and its batches, and settles each node's loop_bytes. */
+void px_form_batches(px_trace *trace, bool compiles, px_plan *plan);
 
 #endif

@@ -113,10 +113,14 @@ static void choose_rings(px_trace *trace) {
 /* A ring of one row is dead once its last reader has run, so a later node can have the memory,
  * which is still in the cache. This is register allocation, with rows for registers. */
 typedef struct {
-    size_t offsets[2][PX_TRACE_CAPACITY]; /* stacks of narrow rows, and of wide ones */
-    int counts[2];
+    size_t offsets[4][PX_TRACE_CAPACITY]; /* a stack for each size of lane */
+    int counts[4];
     bool is_released[PX_TRACE_CAPACITY]; /* by node */
 } spare_rows;
+
+static int stack_for(const px_plan *plan, int number) {
+    return __builtin_ctzll(px_types[plan->formats[number].row].size);
+}
 
 /* Makes spare the rings of one row that this batch is the last to read. */
 static void release_sources(spare_rows *spare, px_trace *trace, const px_plan *plan, int batch) {
@@ -128,7 +132,9 @@ static void release_sources(spare_rows *spare, px_trace *trace, const px_plan *p
             bool dies_here = node->lead == node->oldest && node->last_batch == batch;
             if (!dies_here || spare->is_released[number] || !px_has_rows(plan, node))
                 continue;
-            spare->offsets[node->wide][spare->counts[node->wide]++] = node->offset;
+
+            int stack = stack_for(plan, number);
+            spare->offsets[stack][spare->counts[stack]++] = node->offset;
             spare->is_released[number] = true;
         }
     }
@@ -143,24 +149,26 @@ static bool can_overwrite_sources(const px_node *node) {
 }
 
 /* A FOLD has a row too, of partial results. That lasts the whole strip, so no spare one will do. */
-static void place_node(px_node *node, px_plan *plan, spare_rows *spare) {
+static void place_node(px_trace *trace, int number, px_plan *plan, spare_rows *spare) {
+    px_node *node = &trace->nodes[number];
+    int stack = stack_for(plan, number);
     size_t rows = (size_t)(node->lead - node->oldest) + 1;
-    size_t bytes = plan->margin_bytes + rows * plan->row_bytes[node->wide];
-    if (px_has_rows(plan, node) && rows == 1 && spare->counts[node->wide] > 0)
-        node->offset = spare->offsets[node->wide][--spare->counts[node->wide]];
+    size_t bytes = plan->margin_bytes + rows * px_row_pitch(plan, plan->formats[number].row);
+
+    if (px_has_rows(plan, node) && rows == 1 && spare->counts[stack] > 0)
+        node->offset = spare->offsets[stack][--spare->counts[stack]];
     else if (px_has_rows(plan, node) || node->kind == PX_NODE_FOLD)
         node->offset = px_reserve_scratch(plan, bytes) + plan->margin_bytes;
 }
 
-/* Lays out the scratch memory: a row of zeros, the px_columns, the rings, and the constants. */
+/* Lays out the scratch memory: a row of zeros, the columns, the rings, and the constants. */
 static void place_rows(px_trace *trace, px_plan *plan) {
     spare_rows spare; /* the stacks are large, and need no clearing */
-    spare.counts[0] = spare.counts[1] = 0;
+    memset(spare.counts, 0, sizeof spare.counts);
     memset(spare.is_released, 0, sizeof spare.is_released);
 
-    plan->scratch_bytes = plan->margin_bytes + plan->row_bytes[1];
-    /* The px_columns take one byte for each lane. */
-    plan->columns = px_reserve_scratch(plan, plan->row_bytes[0] / px_lane_bytes(false));
+    plan->scratch_bytes = plan->margin_bytes + px_row_pitch(plan, PX_TYPE_I64);
+    plan->columns = px_reserve_scratch(plan, 2 * px_row_pitch(plan, PX_TYPE_U8));
 
     for (int b = 0; b < plan->batch_count; b++) {
         const px_batch *batch = &plan->batches[b];
@@ -169,7 +177,7 @@ static void place_rows(px_trace *trace, px_plan *plan) {
         if (!batch->is_compiled && can_overwrite_sources(&trace->nodes[plan->order[batch->first]]))
             release_sources(&spare, trace, plan, b);
         for (int at = batch->first; at < batch->end; at++)
-            place_node(&trace->nodes[plan->order[at]], plan, &spare);
+            place_node(trace, plan->order[at], plan, &spare);
         release_sources(&spare, trace, plan, b);
     }
 
@@ -179,29 +187,59 @@ static void place_rows(px_trace *trace, px_plan *plan) {
     px_reserve_scratch(plan, PX_MARGIN_BYTES); /* for loads that run a little past a row */
 }
 
-static void choose_strips(const px_trace *trace, bool finely, int margin, px_plan *plan) {
+/* What the loops ask of the strips, in lanes. */
+typedef struct {
+    int width;        /* roughly */
+    int turn;         /* of the loops with sinks, which should find the strip's ends between turns */
+    int longest_turn; /* of any loop, which may go on that far beyond the row's end */
+} strip_needs;
+
+static const strip_needs INTERPRETERS_NEEDS = {STRIP_WIDTH, PX_CHUNK, PX_CHUNK};
+
+static strip_needs needs_of_loops(const px_trace *trace, const px_compile_target *target,
+                                  const px_plan *plan) {
+    strip_needs needs = INTERPRETERS_NEEDS;
+    int largest_lane = 1;
+    for (int i = 0; i < trace->count; i++) {
+        if (!px_does_work(&trace->nodes[i]))
+            continue;
+
+        int bytes = plan->formats[i].loop_bytes;
+        largest_lane = PX_MAX(largest_lane, bytes);
+        needs.longest_turn = PX_MAX(needs.longest_turn, target->vector_bytes / bytes);
+        if (px_is_sink(&trace->nodes[i]))
+            needs.turn = PX_MAX(needs.turn, target->vector_bytes / bytes);
+    }
+    needs.width = STRIP_WIDTH * 4 / largest_lane;
+    return needs;
+}
+
+static size_t round_up(size_t lanes, int unit) {
+    return px_divide_up(lanes, (size_t)unit) * (size_t)unit;
+}
+
+static void choose_strips(const px_trace *trace, bool finely, int margin, strip_needs needs,
+                          px_plan *plan) {
     int reach = 0; /* the most columns between a result and a value that it depends on */
     for (int i = 0; i < trace->count; i++)
         reach = PX_MAX(reach, trace->nodes[i].depth[PX_AXIS_X]);
 
-    /* Strips overlap by one chunk, so a trace that reaches further takes whole rows. */
+    /* Strips overlap by one turn, so a trace that reaches further takes whole rows. */
     size_t width = (size_t)trace->planes->size.width;
-    size_t strips =
-        finely ? px_divide_up(width, PX_CHUNK) : (width + STRIP_WIDTH / 2) / STRIP_WIDTH;
-    if (trace->wraps_rows || reach > PX_CHUNK || strips < 1)
+    size_t strips = finely ? px_divide_up(width, (size_t)needs.turn)
+                           : (width + (size_t)needs.width / 2) / (size_t)needs.width;
+    if (trace->wraps_rows || reach > needs.turn || strips < 1)
         strips = 1;
-    plan->strip_width = (int)px_divide_up(width, strips * PX_CHUNK) * PX_CHUNK;
-    plan->overlap = strips > 1 && reach > 0 ? PX_CHUNK : 0;
+    plan->strip_width = (int)round_up(px_divide_up(width, strips), needs.turn);
+    plan->overlap = strips > 1 && reach > 0 ? needs.turn : 0;
 
     /* The gap between two rows of a ring holds a margin of each. It is never empty, which keeps the
      * rows in different cache sets. */
-    size_t gap = (2 * (size_t)margin / PX_CHUNK + 1) * PX_CHUNK;
-    size_t lanes = (size_t)plan->strip_width + 2 * (size_t)plan->overlap + gap;
-    plan->row_bytes[0] = lanes * px_lane_bytes(false);
-    plan->row_bytes[1] = lanes * px_lane_bytes(true);
+    size_t gap = round_up(2 * (size_t)margin + 1, PX_CHUNK);
+    size_t lanes = (size_t)plan->strip_width + 2 * (size_t)plan->overlap;
+    plan->row_lanes = round_up(lanes, needs.longest_turn) + gap;
     /* Never 0 either, since a SLIDE reads one lane beyond a row that has no margin. */
-    plan->margin_bytes =
-        ((size_t)margin * px_lane_bytes(true) / PX_MARGIN_BYTES + 1) * PX_MARGIN_BYTES;
+    plan->margin_bytes = round_up((size_t)margin * px_lane_bytes(true) + 1, PX_MARGIN_BYTES);
 }
 
 static int choose_bands(const px_trace *trace, bool finely, int threads) {
@@ -216,15 +254,22 @@ static int choose_bands(const px_trace *trace, bool finely, int threads) {
 }
 
 void px_schedule(px_trace *trace, const px_simulator_options *options, int threads,
-                 px_can_compile_function *can_compile, px_plan *plan) {
+                 const px_compile_target *target, px_plan *plan) {
+    bool finely = options->split_finely;
     int margin = count_readers(trace);
-    plan->bands = choose_bands(trace, options->split_finely, threads);
-    choose_strips(trace, options->split_finely, margin, plan);
-    if (!can_compile) /* a compiled loop keeps its values in registers without this */
-        px_fuse(trace, plan);
+    plan->bands = choose_bands(trace, finely, threads);
+    if (!target) {
+        choose_strips(trace, finely, margin, INTERPRETERS_NEEDS, plan);
+        px_fuse(trace, plan); /* a compiled loop keeps its values in registers without this */
+    }
 
+    px_choose_lanes(trace, target, plan);
     choose_leads(trace);
     choose_rings(trace);
-    px_form_batches(trace, can_compile, plan);
+    px_form_batches(trace, target != NULL, plan);
+    px_choose_rows(trace, plan);
+
+    if (target)
+        choose_strips(trace, finely, margin, needs_of_loops(trace, target, plan), plan);
     place_rows(trace, plan);
 }
