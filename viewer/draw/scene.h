@@ -2,11 +2,15 @@
  * scene. It is laid out in units of which a 1280x720 window has one to a pixel.
  *
  * There are no widgets. Each drawing lays everything out afresh, and leaves a list of *hotspots*:
- * boxes, each with the action that a click in it stands for. Keys stand for the same actions. */
+ * boxes, each with the action that a click in it stands for. Keys stand for the same actions.
+ *
+ * The web page draws only the mesh, the pictures, the graph and the timeline, each on a canvas of
+ * its own, and shows all words as HTML. So a caption, a legend or any other text for the reader
+ * must come from a function that gives the text and draws nothing. */
 #ifndef PX_VIEWER_DRAW_SCENE_H
 #define PX_VIEWER_DRAW_SCENE_H
 
-#include "viewer/debugger/lessons.h"
+#include "viewer/debugger/exercise.h"
 #include "viewer/debugger/player.h"
 #include "viewer/draw/paint.h"
 #include "viewer/graph/graph.h"
@@ -17,6 +21,11 @@ typedef enum {
     PX_ACT_STEP,
     PX_ACT_BACK,
     PX_ACT_NEXT_MOVE,
+    PX_ACT_NEXT_REGION, /* these four go back if their argument is negative */
+    PX_ACT_NEXT_LINE,
+    PX_ACT_NEXT_TURN,
+    PX_ACT_NEXT_STOP,  /* of the lesson; without one, the next region */
+    PX_ACT_OVERWRITER, /* follows the pixel that overwrote the followed one */
     PX_ACT_RESTART,
     PX_ACT_END,
     PX_ACT_SPEED,      /* faster by the argument */
@@ -26,8 +35,8 @@ typedef enum {
     PX_ACT_LAYER,      /* of that number; a negative one counts from the end */
     PX_ACT_OVERLAY,    /* opens that one, or closes it */
     PX_ACT_BREAKPOINT, /* on that line; 0 for the current one */
-    PX_ACT_LESSON,
-    PX_ACT_GRAPH, /* or the listing again */
+    PX_ACT_LESSON,     /* the built-in one of that number, from 0 */
+    PX_ACT_GRAPH,      /* or the listing again */
     PX_ACT_NODE,
     PX_ACT_DISMISS,
     /* These depend on where the pointer is. */
@@ -53,9 +62,9 @@ enum { PX_MOST_HOTSPOTS = 512 };
 
 typedef struct {
     px_subject subject;
-    px_player player; /* has no session until a program or a lesson is open */
-    const px_lesson *lesson;
-    const px_image *own_picture; /* for the lessons; may be NULL */
+    px_player player;  /* has no session until a program or a lesson is open */
+    px_lesson *lesson; /* may be NULL */
+    px_lesson_sources sources;
     px_image *lesson_picture;
     px_error open_error; /* from opening it again, if that failed */
 
@@ -63,15 +72,16 @@ typedef struct {
     double zoom, centre[2]; /* 1 fits the mesh; the PE in the middle */
     bool has_selection;
     px_point selected;
-    px_trail trail; /* has no stops unless a pixel is followed */
-    px_graph graph; /* has no program if it is too large */
+    px_trail trail;  /* has no stops unless a pixel is followed */
+    px_trail victim; /* of the pixel that this one overwrote, if the user came from there */
+    px_graph graph;  /* has no program if it is too large */
     bool shows_graph;
     size_t chosen_node; /* counting from 1 */
     px_overlay overlay;
     int scroll;     /* of the listing, in rows from the current one */
     bool is_export; /* so it has no buttons */
 
-    cairo_surface_t *input, *output, *final_output;
+    px_bitmap *input, *output, *final_output;
     uint64_t output_version;
 
     /* Each drawing sets these. */
@@ -85,19 +95,23 @@ typedef struct {
 /* scene.c. A scene starts as zeros. If opening fails, what it had stays. */
 
 bool px_scene_open(px_scene *s, const px_subject *subject, px_error *error);
+/* Takes the lesson over, even if it fails. NULL is a failure that has been reported already. */
+bool px_scene_take_lesson(px_scene *s, px_lesson *lesson, px_error *error);
+/* A built-in one, counting from 0. */
 bool px_scene_open_lesson(px_scene *s, int number, px_error *error);
 /* Keeps the place, the view and the breakpoints; or else shows the error. */
 void px_scene_reload(px_scene *s);
 void px_scene_close(px_scene *s);
 /* Traces the pixel's trail, and selects the PE that it starts in. */
 void px_scene_follow(px_scene *s, px_point pixel);
+/* If the followed pixel is lost: follows the one that overwrote it, and goes to that moment. */
+void px_scene_follow_overwriter(px_scene *s);
+void px_scene_stop_following(px_scene *s);
 void px_centre_on_selection(px_scene *s);
 
 /* layout.c */
 
-void px_draw_scene(px_scene *s, cairo_t *cairo, px_size pixels);
-/* The same, over the whole of a bitmap, whose pixels can then be read. */
-cairo_status_t px_draw_scene_on(px_scene *s, cairo_surface_t *bitmap);
+void px_draw_scene(px_scene *s, px_canvas *canvas, px_size pixels);
 void px_add_hotspot(px_scene *s, px_box box, px_action action);
 /* The lesson's title, or else the program's name. */
 const char *px_scene_title(const px_scene *s);
@@ -126,8 +140,8 @@ static inline px_box px_square_at(px_camera camera, double x, double y, double s
 }
 
 px_camera px_camera_of(const px_scene *s);
-void px_draw_mesh(px_scene *s, cairo_t *cairo, px_box box);
-void px_draw_legend(const px_scene *s, cairo_t *cairo, px_box box);
+void px_draw_mesh(px_scene *s, px_canvas *canvas, px_box box);
+void px_draw_legend(const px_scene *s, px_canvas *canvas, px_box box);
 
 /* What gives each PE its colour. */
 typedef struct {
@@ -150,28 +164,32 @@ static inline float px_effect_at(const px_colouring *c, const px_effect *effect,
 uint32_t px_resting_colour(const px_colouring *c, int x, int y);
 /* close_up.c, for PEs of at least this side. */
 enum { PX_CLOSE_CELL = 11 };
-void px_draw_close_up(const px_colouring *c, cairo_t *cairo, px_camera camera);
+void px_draw_close_up(const px_colouring *c, px_canvas *canvas, px_camera camera);
 
 /* panels.c */
-void px_draw_pictures(px_scene *s, cairo_t *cairo, px_box box);
-void px_draw_counters(const px_scene *s, cairo_t *cairo, px_box box);
-void px_draw_listing(px_scene *s, cairo_t *cairo, px_box box);
-void px_draw_inspector(const px_scene *s, cairo_t *cairo, px_box box);
-void px_draw_timeline(px_scene *s, cairo_t *cairo, px_box box);
+void px_draw_pictures(px_scene *s, px_canvas *canvas, px_box box);
+void px_draw_counters(const px_scene *s, px_canvas *canvas, px_box box);
+void px_draw_listing(px_scene *s, px_canvas *canvas, px_box box);
+void px_draw_inspector(const px_scene *s, px_canvas *canvas, px_box box);
+void px_draw_timeline(px_scene *s, px_canvas *canvas, px_box box);
 
 /* graph_picture.c, in the units of the graph's own layout. Either node may be PX_NO_NODE. */
-void px_paint_graph(const px_graph *graph, cairo_t *cairo, size_t running, size_t chosen);
+void px_paint_graph(const px_graph *graph, px_canvas *canvas, size_t running, size_t chosen);
 
 /* graph_panel.c */
-void px_draw_graph(px_scene *s, cairo_t *cairo, px_box box);
-void px_draw_node(const px_scene *s, cairo_t *cairo, px_box box);
+void px_draw_graph(px_scene *s, px_canvas *canvas, px_box box);
+void px_draw_node(const px_scene *s, px_canvas *canvas, px_box box);
 void px_choose_node(px_scene *s, size_t node);
 
 /* controls.c */
-void px_draw_buttons(px_scene *s, cairo_t *cairo, px_box box);
-void px_draw_overlay(px_scene *s, cairo_t *cairo, px_box whole);
+void px_draw_buttons(px_scene *s, px_canvas *canvas, px_box box);
+void px_draw_overlay(px_scene *s, px_canvas *canvas, px_box whole);
 
-/* export.c: as the path's extension says. */
+/* export.c, which needs Cairo */
+
+/* Over the whole of a bitmap. */
+bool px_draw_scene_on(px_scene *s, px_bitmap *bitmap, px_error *error);
+/* These go by the path's extension. */
 bool px_is_film_path(const char *path);
 bool px_check_export_path(const char *path, px_error *error);
 bool px_export_scene(px_scene *s, const char *path, px_size pixels, int most_frames, FILE *stream,
