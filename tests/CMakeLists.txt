@@ -9,6 +9,13 @@ target_link_libraries(px_test_support PUBLIC px_study px_translator PkgConfig::C
 
 add_subdirectory(fuzz)
 
+function(pixmesh_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  # Tests run side by side, so threads that spin while they wait would only be in the way.
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77 ENVIRONMENT
+    "PIXMESH=$<TARGET_FILE:pixmesh>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support;OMP_WAIT_POLICY=passive;LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.txt:print_suppressions=0")
+endfunction()
+
 file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c */test_*.py)
 if(NOT PIXMESH_C_FRONT_END)
   list(FILTER tests EXCLUDE REGEX "^translator/|test_translate|test_compiler")
@@ -18,17 +25,22 @@ if(NOT PIXMESH_WINDOW)
 endif()
 foreach(test ${tests})
   string(REGEX REPLACE "/test_(.*)\\.(c|py)$" "_\\1" name ${test})
+  set(command ${PIXMESH_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${test})
   if(test MATCHES "\\.c$")
     add_executable(${name} ${test})
     target_link_libraries(${name} PRIVATE px_test_support)
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-    add_test(NAME ${name} COMMAND ${name})
-  else()
-    add_test(NAME ${name} COMMAND ${PIXMESH_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${test})
+    set(command ${name})
   endif()
-  # Tests run side by side, so threads that spin while they wait would only be in the way.
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
-    "PIXMESH=$<TARGET_FILE:pixmesh>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support;OMP_WAIT_POLICY=passive;LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.txt:print_suppressions=0")
+
+  if(name MATCHES "^simulator_(engines|native)$") # once for each vector level
+    foreach(level baseline avx2 avx512)
+      pixmesh_test(${name}_${level} ${command})
+      set_property(TEST ${name}_${level} APPEND PROPERTY ENVIRONMENT PIXMESH_CPU=${level})
+    endforeach()
+  else()
+    pixmesh_test(${name} ${command})
+  endif()
 endforeach()
 
 # The longest start first, so that no core waits for them at the end.

@@ -8,9 +8,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     px_size frame = {random_between(1, 70), 0};
     frame.height = random_between(1, random_between(0, 3) ? 6 : 24);
     px_simulator_options options = {.threads = random_between(1, 3)};
-    options.vector_level = random_between(0, 1)
-                               ? px_best_vector_level()
-                               : random_between(PX_VECTOR_BASELINE, px_best_vector_level());
+    options.vector_level = random_between(PX_VECTOR_BASELINE, px_best_vector_level());
+    options.only_interprets = random_between(0, 3) == 0;
     options.split_finely = options.threads > 1 || random_between(0, 1);
     bool may_tile = random_between(0, 3) == 0;
     options.mesh.width = may_tile ? random_between(16, 50) : 0;

@@ -231,3 +231,50 @@ char *random_stencil(bool foldable) {
     px_text_add(&text, "rem r0 r0 32749\n out shorts r0\n (!r1) emit rows {r0 y}\n");
     return px_text_finish(&text);
 }
+
+/* Mostly with a result that is small again, so that whole loops can be. */
+static void add_small_step(px_text *text) {
+    static const char *const binary[] = {"add", "sub", "min", "max", "and", "or",     "xor",
+                                         "lt",  "eq",  "ge",  "ne",  "mul", "lt.u32", "le.u32"};
+    static const char *const unary[] = {
+        "shr r%d r%d 1",   "shr r%d r%d 7",  "shl r%d r%d 2",     "abs r%d r%d",
+        "neg r%d r%d",     "not r%d r%d",    "and r%d r%d 1",     "and r%d r%d 255",
+        "min r%d r%d 100", "max r%d r%d -9", "shr.u32 r%d r%d 3", "mul r%d r%d 3",
+        "add r%d r%d 200", "gt r%d r%d 60",  "rem r%d r%d 50",    "cvt.f32.i32 r%d r%d"};
+
+    int choice = random_between(0, 99);
+    add_guard(text);
+    if (choice < 35)
+        px_text_add(text, "%s r%d r%d r%d", binary[random_between(0, PX_COUNT(binary) - 1)], word(),
+                    word(), word());
+    else if (choice < 65)
+        px_text_add(text, unary[random_between(0, PX_COUNT(unary) - 1)], word(), word());
+    else if (choice < 70)
+        px_text_add(text, "select r%d r%d r%d r%d", word(), word(), word(), word());
+    else if (choice < 90)
+        px_text_add(text, "shift r%d r%d %s %s", word(), word(), direction(), edge());
+    else if (choice < 98)
+        px_text_add(text, "in r%d a%d", word(), random_between(0, 1));
+    else
+        px_text_add(text, "reduce.sum s0 r%d", word());
+    px_text_add(text, "\n");
+}
+
+char *random_small_stencil(void) {
+    px_text text = {0};
+    for (int i = 0; i < 2; i++)
+        px_text_add(
+            &text, ".input a%d type=%s\n", i,
+            px_types[random_between(PX_TYPE_U8, one_in(2) ? PX_TYPE_U8 : PX_TYPE_I16)].name);
+    for (int i = 0; i < WORDS; i++)
+        px_text_add(&text, "in r%d a%d\n", i, i % 2);
+
+    for (int steps = random_between(3, 30); steps > 0; steps--)
+        add_small_step(&text);
+
+    for (int i = random_between(0, WORDS - 1); i < WORDS; i++) {
+        const char *type = px_types[random_between(PX_TYPE_U8, PX_TYPE_I32)].name;
+        px_text_add(&text, ".output b%d type=%s\n out b%d r%d\n", i, type, i, i);
+    }
+    return px_text_finish(&text);
+}

@@ -8,5 +8,7 @@
 char *random_program(void);
 /* The same, with only what can run in tiles, or also in blocks. */
 char *random_stencil(bool foldable);
+/* One whose values mostly fit in 8 or 16 bits. */
+char *random_small_stencil(void);
 
 #endif

@@ -1,5 +1,19 @@
 #include "tests/support/support.h"
 
+int seeds_or(int usual) {
+    const char *text = getenv("PIXMESH_SEEDS");
+    return text ? (int)strtol(text, NULL, 10) : sampled(usual);
+}
+
+void skip_missing_vector_level(void) {
+    enum { SKIPPED = 77 }; /* as tests/CMakeLists.txt tells CTest */
+    const char *name = getenv("PIXMESH_CPU");
+    if (name && px_find_name(px_vector_level_names + px_best_vector_level() + 1, name) >= 0) {
+        print_message("This processor has no %s.\n", name);
+        exit(SKIPPED);
+    }
+}
+
 void assert_contains(const char *text, const char *part) {
     REQUIRE(text && strstr(text, part), "expected \"%s\" in \"%s\"", part, text ? text : "");
 }

@@ -30,6 +30,12 @@ static inline int sampled(int cases) {
     return PX_VERIFIES ? cases / 3 : cases;
 }
 
+/* The same, unless PIXMESH_SEEDS asks for a longer run. */
+int seeds_or(int usual);
+
+/* Ends a test program as skipped, if PIXMESH_CPU names a level that the host lacks. */
+void skip_missing_vector_level(void);
+
 void assert_contains(const char *text, const char *part);
 
 /* Seeded, so that every failure can be had again. */

@@ -1,4 +1,4 @@
-/* The array's operations, made of those on vectors. tests/simulator/test_compiler.c holds each to
+/* The array's operations, made of those on vectors. tests/simulator/test_native.c holds each to
  * its meaning. */
 #ifndef PX_SIMULATOR_FAST_NATIVE_OPERATIONS_H
 #define PX_SIMULATOR_FAST_NATIVE_OPERATIONS_H

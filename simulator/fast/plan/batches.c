@@ -104,10 +104,10 @@ static bool is_worth_a_loop(const group *g, int bytes) {
     return gain >= (has_larger ? ONE_MORE_LOOP : 0);
 }
 
-static void size_lanes(const group *g) {
+static void size_lanes(const group *g, bool finely) {
     follow_sources(g);
     for (int bytes = 1; bytes < 4; bytes *= 2) {
-        if (is_worth_a_loop(g, bytes))
+        if (finely || is_worth_a_loop(g, bytes))
             continue;
         for (const rank *r = g->ranks; r < g->end; r++)
             if (g->formats[r->node].loop_bytes == bytes)
@@ -128,7 +128,8 @@ static bool share_group(const rank *a, const rank *b) {
 }
 
 /* Puts the ranks into the order in which their nodes will run. */
-static void sort_for_compiling(const px_trace *trace, px_plan *plan, rank *ranks, int count) {
+static void sort_for_compiling(const px_trace *trace, bool finely, px_plan *plan, rank *ranks,
+                               int count) {
     int levels[PX_TRACE_CAPACITY];
     for (int at = 0, latest = 0; at < count; at++) {
         int number = ranks[at].node;
@@ -140,27 +141,29 @@ static void sort_for_compiling(const px_trace *trace, px_plan *plan, rank *ranks
     }
     qsort(ranks, (size_t)count, sizeof *ranks, compare_ranks);
 
-    for (group g = {trace, plan->formats, levels, ranks}; g.ranks < ranks + count; g.ranks = g.end) {
+    for (group g = {trace, plan->formats, levels, ranks}; g.ranks < ranks + count;
+         g.ranks = g.end) {
         for (g.end = g.ranks; g.end < ranks + count && share_group(g.end, g.ranks);)
             g.end++;
         if (g.ranks->level % 2)
-            size_lanes(&g);
+            size_lanes(&g, finely);
     }
 }
 
-void px_form_batches(px_trace *trace, bool compiles, px_plan *plan) {
+void px_form_batches(px_trace *trace, bool compiles, bool finely, px_plan *plan) {
     rank ranks[PX_TRACE_CAPACITY];
     int count = 0;
     for (int i = 0; i < trace->count; i++)
         if (px_does_work(&trace->nodes[i]))
             ranks[count++] = (rank){.node = i};
     if (compiles)
-        sort_for_compiling(trace, plan, ranks, count);
+        sort_for_compiling(trace, finely, plan, ranks, count);
 
     plan->batch_count = 0;
     for (int at = 0, first = 0; at < count; at++) {
         bool is_compiled = ranks[at].level % 2;
-        bool is_alike = share_group(&ranks[at], &ranks[first]) && ranks[at].bytes == ranks[first].bytes;
+        bool is_alike =
+            share_group(&ranks[at], &ranks[first]) && ranks[at].bytes == ranks[first].bytes;
         if (at == 0 || !is_compiled || !is_alike || at - first == PX_LARGEST_BATCH) {
             plan->batches[plan->batch_count++] = (px_batch){at, at, is_compiled, ranks[at].bytes};
             first = at;

@@ -49,9 +49,9 @@ typedef struct {
     size_t row_lanes;     /* in a row of scratch memory, with its margins */
     size_t margin_bytes;  /* before a node's first row, for its west margin */
     size_t scratch_bytes; /* the memory begins with a wide row of zeros, for the constant edge */
-    size_t columns;       /* the offset of two rows of bytes: 1 where the strip delivers, and owns */
+    size_t columns; /* the offset of two rows of bytes: 1 where the strip delivers, and owns */
     px_format formats[PX_TRACE_CAPACITY]; /* by node */
-    int order[PX_TRACE_CAPACITY]; /* the numbers of the nodes that do work, as they run */
+    int order[PX_TRACE_CAPACITY];         /* the numbers of the nodes that do work, as they run */
     int batch_count;
     px_batch batches[PX_TRACE_CAPACITY];
 } px_plan;
@@ -109,7 +109,8 @@ void px_fuse(px_trace *trace, const px_plan *plan);
  * INPUT may become a PLANE that has a `store`. */
 void px_choose_lanes(px_trace *trace, const px_compile_target *target, px_plan *plan);
 void px_choose_rows(const px_trace *trace, px_plan *plan);
-/* batches.c: gives the plan its order and its batches, and settles each node's loop_bytes. */
-void px_form_batches(px_trace *trace, bool compiles, px_plan *plan);
+/* batches.c: gives the plan its order and its batches, and settles each node's loop_bytes. With
+ * `finely`, small lanes get a loop of their own even if it does not pay. */
+void px_form_batches(px_trace *trace, bool compiles, bool finely, px_plan *plan);
 
 #endif

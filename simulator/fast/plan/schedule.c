@@ -189,8 +189,8 @@ static void place_rows(px_trace *trace, px_plan *plan) {
 
 /* What the loops ask of the strips, in lanes. */
 typedef struct {
-    int width;        /* roughly */
-    int turn;         /* of the loops with sinks, which should find the strip's ends between turns */
+    int width; /* roughly */
+    int turn;  /* of the loops with sinks, which should find the strip's ends between turns */
     int longest_turn; /* of any loop, which may go on that far beyond the row's end */
 } strip_needs;
 
@@ -266,7 +266,7 @@ void px_schedule(px_trace *trace, const px_simulator_options *options, int threa
     px_choose_lanes(trace, target, plan);
     choose_leads(trace);
     choose_rings(trace);
-    px_form_batches(trace, target != NULL, plan);
+    px_form_batches(trace, target != NULL, finely, plan);
     px_choose_rows(trace, plan);
 
     if (target)
