@@ -164,8 +164,8 @@ static bool sweep(px_simulator *s) {
 
     if (engine->compiler) {
         memcpy(engine->unscheduled, trace->nodes, bytes);
-        px_schedule(trace, &s->options, engine->threads, px_target_of(engine->compiler),
- &engine->plan);
+        px_schedule(trace, &s->options, engine->threads, px_host_target(engine->compiler),
+                    &engine->plan);
         const px_host_loop *loops = px_compile_plan(engine->compiler, trace, &engine->plan);
         if (loops && !run_plan(s, loops))
             return false;

@@ -90,7 +90,7 @@ void px_host_compiler_free(px_host_compiler *c) {
     free(c);
 }
 
-const px_compile_target *px_target_of(const px_host_compiler *c) {
+const px_compile_target *px_host_target(const px_host_compiler *c) {
     return &c->target;
 }
 

@@ -1,5 +1,5 @@
-/* Compiles a plan's batches to loops of machine code. It knows the common operations, and leaves the
- * others to the interpreter. Only the last three files know any processor.
+/* Compiles a plan's batches to loops of machine code. It knows the common operations, and leaves
+ * the others to the interpreter. Only the last three files know any processor.
  *
  *     compile.c      a batch's nodes, and where their values come from and go to
  *     operations.c   each of the array's operations, as operations on vectors
@@ -25,8 +25,8 @@ typedef enum {
 /* The row that the sweep must keep one of a loop's slots pointing at.
  *
  * A loop reads and writes whole vectors, since few processors can leave lanes out. Where that would
- * go beyond a SOURCE, or write what is not a SINK's to write, the sweep points the slot at a *spare*
- * row instead, and copies the lanes that count. */
+ * go beyond a SOURCE, or write what is not a SINK's to write, the sweep points the slot at a
+ * *spare* row instead, and copies the lanes that count. */
 typedef struct {
     px_slot_kind kind;
     px_view view;
@@ -50,7 +50,7 @@ typedef struct px_host_compiler px_host_compiler;
 px_host_compiler *px_host_compiler_create(const px_encoder *encoder);
 void px_host_compiler_free(px_host_compiler *compiler);
 
-const px_compile_target *px_target_of(const px_host_compiler *compiler);
+const px_compile_target *px_host_target(const px_host_compiler *compiler);
 
 /* A loop for each batch, good until the next call. NULL if the system refuses the memory.
  *
