@@ -6,6 +6,7 @@
  * Read the parts in this order. Each uses only those above it.
  *
  *     trace/    records instructions as nodes, and shifts as views of them
+ *     loops/    finds closed forms for loops that stream, and adds those to the trace instead
  *     plan/     decides when each node makes its rows, and where it keeps them
  *     native/   compiles runs of nodes to loops of machine code
  *     bind.c    works out the addresses for one strip of the frame
@@ -18,5 +19,8 @@
 #include "simulator/simulator.h"
 
 extern const px_engine px_fast_engine;
+
+/* How many turns of loops a simulator's fast engine has solved, and so not run one by one. */
+uint64_t px_solved_turns(const px_simulator *s);
 
 #endif
