@@ -20,3 +20,6 @@ target_compile_definitions(px_clang PRIVATE PX_CLANG_RESOURCES="${PIXMESH_CLANG_
 target_link_libraries(px_clang PUBLIC px_translator ${PIXMESH_CLANG_LIBRARY})
 
 pixmesh_module(front-end USES px_clang)
+
+# The library's way to that module.
+pixmesh_module(image-function SOURCES cli/c_module.c USES px_cli)

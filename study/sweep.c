@@ -114,7 +114,8 @@ px_trial px_sweep_trial(const px_sweep *sweep, size_t run) {
 static bool check_value(const px_sweep *sweep, const char *name, const char *value,
                         px_error *error) {
     if (px_same_name(name, "input") && strcmp(value, "-") == 0)
-        return px_misuse(error, "each run reads its input for itself, so that cannot be standard input");
+        return px_misuse(error,
+                         "each run reads its input for itself, so that cannot be standard input");
 
     px_argument unused;
     if (px_same_name(name, "frame") && (sweep->lab.input || sweep->lab.footage))

@@ -24,7 +24,7 @@ bool px_table_same_results(px_table_columns keys, const char *cells, const char 
  * has, in the order of their names. So the order of the runs does not matter. */
 typedef struct {
     PX_VECTOR(char *) keys; /* NULL follows the last */
-    json_t *usual;                /* px_usual_columns */
+    json_t *usual;          /* px_usual_columns */
 } px_column_set;
 
 bool px_columns_begin(px_column_set *set);

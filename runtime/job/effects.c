@@ -108,7 +108,7 @@ static bool is_option(px_setting setting, int option) {
 
 /* The key that a --machine-set changes; NULL for any other setting. */
 static const px_machine_key *key_of(px_setting setting) {
-    if (!is_option(setting, PX_OPTION_MACHINE_SET))
+    if (!setting.text || !is_option(setting, PX_OPTION_MACHINE_SET))
         return NULL;
     char name[64];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(setting.text, "="), setting.text);

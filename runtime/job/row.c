@@ -6,13 +6,33 @@
 #include <limits.h>
 #include <stdlib.h>
 
-const char *const px_leading_columns[] = {
-    "mesh.width", "mesh.height", "moves", "cycles.total", "cycles.compute", "cycles.transfer",
-    "cycles.memory", "cycles.control", "cycles.io", "instructions", "move_bits",
-    "port_traffic_bits", "utilization", "simulated_seconds", "energy_joules.total",
-    "resample.bound", "resample.sent", "resample.lost", "resample.merged", "resample.holes",
-    "resample.holes_without_loss", "resample.crowd", "resample.from_memory", "resample.wrong",
-    "resample.max_error", "resample.rms_error", NULL};
+const char *const px_leading_columns[] = {"mesh.width",
+                                          "mesh.height",
+                                          "moves",
+                                          "cycles.total",
+                                          "cycles.compute",
+                                          "cycles.transfer",
+                                          "cycles.memory",
+                                          "cycles.control",
+                                          "cycles.io",
+                                          "instructions",
+                                          "move_bits",
+                                          "port_traffic_bits",
+                                          "utilization",
+                                          "simulated_seconds",
+                                          "energy_joules.total",
+                                          "resample.bound",
+                                          "resample.sent",
+                                          "resample.lost",
+                                          "resample.merged",
+                                          "resample.holes",
+                                          "resample.holes_without_loss",
+                                          "resample.crowd",
+                                          "resample.from_memory",
+                                          "resample.wrong",
+                                          "resample.max_error",
+                                          "resample.rms_error",
+                                          NULL};
 
 typedef struct {
     char *name;
