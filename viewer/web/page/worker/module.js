@@ -2,6 +2,8 @@
 // module imports. viewer/web/module/boundary.h is the other side.
 'use strict';
 
+const NOT_SUPPORTED = 58; // WASI's answer to any other call of the system's
+
 class Module {
   canvas = new Canvas();
   /** @type {Map<string, PageFile>} all that the module can read */
@@ -17,7 +19,7 @@ class Module {
   async start(compiled) {
     const imports = {
       page: {...this.answerImports(), ...this.canvasImports(), ...this.fileImports(), ...this.systemImports()},
-      wasi_snapshot_preview1: this.wasiImports(),
+      wasi_snapshot_preview1: new Proxy(this.wasiImports(), {get: (known, name) => known[name] ?? (() => NOT_SUPPORTED)}),
     };
     this.exports = (await WebAssembly.instantiate(compiled, imports)).exports;
     this.exports._initialize();
@@ -125,17 +127,15 @@ class Module {
     };
   }
 
-  /** The C library needs only a clock, and a way to report a failed assertion. */
+  /** The C library needs only a clock, an empty environment, and a way to report a failed assertion. */
   wasiImports() {
-    const NOT_SUPPORTED = 58;
     return {
       clock_time_get: (clock, precision, address) => {
         const nanoseconds = BigInt(Math.round(performance.now() * 1e6));
         new DataView(this.exports.memory.buffer).setBigUint64(address, nanoseconds, true);
         return 0;
       },
-      fd_close: () => NOT_SUPPORTED,
-      fd_seek: () => NOT_SUPPORTED,
+      environ_sizes_get: (count, length) => this.words(count, 1)[0] = this.words(length, 1)[0] = 0,
       fd_write: (_, pieces, count, written) => {
         let total = 0;
         for (let i = 0; i < count; i++) {
