@@ -14,7 +14,7 @@ CHROMIUM = os.environ.get("PIXMESH_CHROMIUM") or shutil.which("chromium") or shu
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
     --disable-component-update --disable-sync --disable-extensions --disable-dev-shm-usage
     --remote-debugging-pipe""".split()
-PATIENCE = 240  # seconds; only a failure waits this long
+PATIENCE = int(os.environ.get("PIXMESH_PATIENCE", 240))  # seconds; only a failure waits this long
 KEY_CODES = {"Enter": 13, "Escape": 27, " ": 32, "PageDown": 34, "End": 35, "ArrowLeft": 37, "ArrowRight": 39}
 
 

@@ -88,16 +88,16 @@ class Page(Case):
         Path("parts/taps.csv").write_text("1,2,1\n0,0,0\n-1,-2,-1\n")
         Path("parts/double.pxs").write_text(DOUBLE)
         Path("parts/both.pipe").write_text(
-            'use "double.pxs"\ninput photo\noutput y = double(convolve(photo, weights: "taps.csv"))\n'
+            'pipe 2\nuse "double.pxs"\ninput photo\noutput y = double(convolve(photo, weights: "taps.csv"))\n'
         )
         Path("square.pxs").write_text(
-            ".pixmesh 1\n.input image type=f32\n.output result type=f32\nin r0, image\nfmul r0, r0, r0\nout result, r0\n"
+            ".pixmesh 1\n.input image type=f32\n.output result type=f32\nin r0, image\nmul.f32 r0, r0, r0\nout result, r0\n"
         )
 
         for words in (
             ["gaussian", "deep.npy", "--size", 5, "--mesh", "8x8", "--machine", "mine.json"],
             ["warp", "grey.npy", "--map", "swirl", "--method", "route", "--machine-set", "link_bits=8"],
-            ["harris", "grey.npy", "--only", "response", "--mesh", "4x4", "--layout", "block"],
+            ["harris", "grey.npy", "--mesh", "4x4", "--layout", "block"],
             ["parts/both.pipe", "grey.npy"],
             ["square.pxs", "real.npy"],
         ):
@@ -189,8 +189,7 @@ class Page(Case):
         self.open_site()
         self.browser.click("#try-kernel")
         self.browser.choose("#program", "gaussian")
-        self.browser.type("#setting-size", "7")
-        self.browser.press("Enter")
+        self.browser.choose("#setting-size", "7")
         self.browser.choose("#setting-machine", "bit-serial")
         self.browser.drop("small.png")
         self.assert_runs_as("gaussian", "small.png", "--size", 7, "--machine", "bit-serial")

@@ -149,6 +149,7 @@ class App {
   showPart(id, title) {
     for (const part of ['lessons', 'workbench']) byId(part).hidden = part !== id;
     for (const button of ['show-share', 'present']) byId(button).hidden = id === 'lessons';
+    byId('menu').hidden = false;
     setText('title', title);
     document.title = `${title} · pixmesh`;
   }

@@ -1,4 +1,4 @@
-// Pictures in and out: a photograph becomes samples, and an output becomes a file.
+// A photograph, as samples.
 'use strict';
 
 const LARGEST_PHOTO = {megabytes: 100, megapixels: 128};
@@ -60,40 +60,4 @@ function greyCopy(file) {
   const luma = (_, i) =>
     Math.round(0.299 * file.samples[i] + 0.587 * file.samples[area + i] + 0.114 * file.samples[2 * area + i]);
   return {...file, channels: 1, samples: new Uint8Array(area).map(luma)};
-}
-
-function pngOf({width, height, channels, samples}) {
-  const image = new ImageData(width, height);
-  const area = width * height;
-  image.data.fill(255);
-  for (let colour = 0; colour < 3; colour++)
-    for (let i = 0; i < area; i++) image.data[4 * i + colour] = samples[colour % channels * area + i];
-
-  const canvas = new OffscreenCanvas(width, height);
-  canvas.getContext('2d').putImageData(image, 0, 0);
-  return canvas.convertToBlob();
-}
-
-/** NumPy's format, as height x width x channels. `typeName` is such as i16. */
-function npyOf({typeName, width, height, channels, samples}) {
-  const size = typeName.slice(1) / 8;
-  const area = width * height;
-  const mixed = new Uint8Array(samples.length);
-  for (let channel = 0; channel < channels; channel++)
-    for (let i = 0; i < area; i++)
-      for (let byte = 0; byte < size; byte++)
-        mixed[(i * channels + channel) * size + byte] = samples[(channel * area + i) * size + byte];
-
-  const HEADER_LENGTH = 118; // so that the samples start at byte 128
-  const shape = channels > 1 ? [height, width, channels] : [height, width];
-  const header = `{'descr': '<${typeName[0]}${size}', 'fortran_order': False, 'shape': (${shape.join(', ')})}`;
-  return new Blob([Uint8Array.of(0x93), 'NUMPY', Uint8Array.of(1, 0, HEADER_LENGTH, 0),
-                   header.padEnd(HEADER_LENGTH - 1), '\n', mixed]);
-}
-
-/** As a PNG if that keeps every value, or else as an array. */
-async function saveOutput(name, file) {
-  const isPlainPicture = file.type === TYPE_U8 && file.channels % 2 === 1;
-  if (isPlainPicture) download(`${name}.png`, await pngOf(file));
-  else download(`${name}.npy`, npyOf(file));
 }
