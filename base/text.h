@@ -1,4 +1,4 @@
-/* Writing text of any length, and two helpers for reading it. */
+/* Writing text of any length, and helpers for reading it. */
 #ifndef PX_BASE_TEXT_H
 #define PX_BASE_TEXT_H
 
@@ -30,5 +30,7 @@ const char *px_grouped(uint64_t number, char buffer[32]);
 size_t px_byte_order_mark(const char *text);
 /* The length of some of the blanks that `text` starts with; 0 only if it starts with none. */
 size_t px_blank_length(const char *text);
+/* Whether it stands there alone, and not only as a part of a longer name. */
+bool px_has_word(const char *text, const char *word);
 
 #endif

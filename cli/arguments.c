@@ -81,7 +81,7 @@ static bool take_word(const px_command *command, px_command_line *line, const ch
         command->reads_c_itself && (line->inputs.count || px_same_name(px_extension(word), "c"));
     if (!line->job && !command->takes_no_program && !is_its_own) {
         line->program = word;
-        line->job = px_open_program(word, error);
+        line->job = command->open ? command->open(line, word, error) : px_open_program(word, error);
         return line->job != NULL;
     }
 

@@ -17,6 +17,8 @@ typedef struct {
     px_words kernels;      /* object files */
     px_words cuda_runtime; /* the linker's flags for it */
     bool links;
+    px_lines loops; /* of the first source, that run on the target */
+    size_t sources; /* translated so far */
 } build;
 
 /* Adds the user's arguments that have any of those uses, in their order. */
@@ -53,6 +55,13 @@ static px_words flags_for(build *b, const char *path) {
     return words;
 }
 
+static void list_loops(build *b, const px_translation *t) {
+    PX_EACH(d, t->loops)
+        if (b->sources == 0 && (d->fate == PX_REPLACED || d->fate == PX_ENCLOSES))
+            PX_ADD(&b->tools.arena, b->loops, d->site->position.line);
+    b->sources++;
+}
+
 /* Gives the file to compile in the source's place. */
 static const char *translate_source(build *b, const char *path, px_error *error) {
     b->dialect.flags = flags_for(b, path);
@@ -71,6 +80,7 @@ static const char *translate_source(build *b, const char *path, px_error *error)
     px_translation t;
     const char *result = NULL;
     if (px_translate_file(&b->request, &t, error) && px_report_refusals(&t, true, error)) {
+        list_loops(b, &t);
         const char *text = px_write_translation(&t, error);
         if (text == t.file.source.text)
             result = path;
@@ -214,6 +224,21 @@ static bool cc(px_command_line *line, px_error *error) {
     bool ok = px_choose_translation(line, options, &b.request, error) &&
               px_arena_run(&b.tools.arena, carry_out, &b, error);
     px_toolchain_clear(&b.tools);
+    px_arena_free(&b.tools.arena);
+    return ok;
+}
+
+bool px_build_for_viewing(px_words arguments, const char *machine, px_arena *arena, px_lines *loops,
+                          px_error *error) {
+    px_command_line line = {.values[PX_MACHINE] = {&machine, machine ? 1 : 0}};
+    build b = {arguments, error};
+    bool ok = px_choose_translation(&line, options, &b.request, error);
+    b.request.keeps_source = true;
+    ok = ok && px_arena_run(&b.tools.arena, carry_out, &b, error);
+    px_toolchain_clear(&b.tools);
+
+    PX_EACH(number, b.loops)
+        PX_ADD(arena, *loops, *number);
     px_arena_free(&b.tools.arena);
     return ok;
 }

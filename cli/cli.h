@@ -6,7 +6,7 @@
 #include "io/clips/numbered.h"
 #include "runtime/job/effects.h"
 
-enum { PX_MOST_COMMAND_OPTIONS = 20 };
+enum { PX_MOST_COMMAND_OPTIONS = 32 };
 enum { PX_EXIT_DONE, PX_EXIT_BAD_INPUT, PX_EXIT_BAD_USAGE };
 
 typedef struct px_synopsis px_synopsis;
@@ -22,6 +22,7 @@ typedef struct {
     px_words values[PX_MOST_COMMAND_OPTIONS]; /* all that was given for each of the command's own */
     PX_VECTOR(px_image *) images;             /* the inputs, once read */
     bool wants_help;
+    bool has_main; /* PROGRAM is a whole C program, and the inputs are its arguments */
 } px_command_line;
 
 typedef struct {
@@ -32,6 +33,8 @@ typedef struct {
     bool reads_c_itself;    /* so a .c file is an input, and no PROGRAM */
     bool passes_options_on; /* so those that it does not know are inputs too */
     bool (*run)(px_command_line *line, px_error *error);
+    /* Optional, in the place of px_open_program. */
+    px_job *(*open)(px_command_line *line, const char *program, px_error *error);
 } px_command;
 
 extern const px_command px_command_run, px_command_list, px_command_show, px_command_sweep,

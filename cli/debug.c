@@ -68,5 +68,6 @@ const px_command px_command_debug = {
     .needs_program = true,
     .takes_inputs = true,
     .simulates = true,
+    .open = px_open_for_inspection,
     .run = debug,
 };

@@ -2,6 +2,14 @@
 
 bool px_read_subject(px_command_line *line, const px_parameter *options, px_subject *subject,
                      px_error *error) {
+    if (line->has_main) {
+        px_note_idle_option(line, options, PX_FIT,
+                            "a loop has the program's own data; --mesh shows a part of it");
+        return px_capture_loop(line, options, subject, error);
+    }
+    for (int option = PX_LOOP; option <= PX_CC; option++)
+        px_note_idle_option(line, options, option, "it is for a C program with a main");
+
     px_argument fit = px_option_value(line, options, PX_FIT);
     if (!px_read_inputs(line, error))
         return false;

@@ -47,6 +47,12 @@ bool px_choose_translation(const px_command_line *line, const px_parameter *opti
 bool px_translate_input(px_command_line *line, const px_parameter *options, bool judges_all,
                         px_translation *t, px_error *error);
 
+/* cc.c: builds a program for the mesh, whose loops carry their source. `machine` may be NULL.
+ * `loops` gets, in the arena, the line of each in the first source that will run there. */
+typedef PX_VECTOR(int) px_lines;
+bool px_build_for_viewing(px_words arguments, const char *machine, px_arena *arena, px_lines *loops,
+                          px_error *error);
+
 /* With the line and a caret. */
 void px_print_remark(FILE *stream, px_source source, const char *label, px_remark remark);
 /* Tells of the loops that were wanted and stay as they are. Fails if any is marked `mesh`. */

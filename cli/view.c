@@ -153,6 +153,9 @@ static bool open_scene(px_scene *scene, px_command_line *line, px_error *error) 
     if (!px_footage_of(line, is_video, frames_option(line, true), &footage, error))
         return false;
 
+    if (line->has_main && is_video)
+        return px_misuse(error,
+                         "a C program with a main reads its own input, so it takes no --video");
     if (line->job && is_video)
         return open_sequence(scene, line, &footage, error) && set_view(scene, line, error);
     if (line->job)
@@ -170,7 +173,7 @@ static bool exports_film(const px_command_line *line) {
 }
 
 static void note_idle_options(const px_scene *scene, const px_command_line *line) {
-    static const int of_a_program[] = {PX_FIT, PX_ONLY, VIDEO};
+    static const int of_a_program[] = {PX_FIT, PX_ONLY, PX_LOOP, PX_PASS, PX_CC, VIDEO};
     static const int of_a_run[] = {AT, SHOW, FOLLOW, ZOOM};
     bool has_lesson = px_option(line, LESSON) != NULL;
 
@@ -286,5 +289,6 @@ const px_command px_command_view = {
     options,
     .takes_inputs = true,
     .simulates = true,
+    .open = px_open_for_inspection,
     .run = view,
 };

@@ -312,6 +312,16 @@ static void make_physical(const allocation *a, px_operand *operand, size_t used[
     used[operand->file] = PX_MAX(used[operand->file], operand->number + 1);
 }
 
+/* Where a copy is dropped, the register's last writer takes the name of the copy's variable. */
+static void hand_on_name(px_instruction *code, size_t count, const px_instruction *copy) {
+    while (copy->variable && count-- > 0) {
+        if (px_same_operand(code[count].results[0], copy->results[0])) {
+            code[count].variable = copy->variable;
+            return;
+        }
+    }
+}
+
 static void apply_places(const allocation *a) {
     px_code *code = &a->program->code;
     size_t used[PX_FILE_COUNT] = {0};
@@ -329,7 +339,9 @@ static void apply_places(const allocation *a) {
          * bits. */
         bool does_nothing = px_is_copy(instruction) && instruction->results[0].file != PX_SCALAR &&
                             px_same_operand(instruction->results[0], instruction->sources[0]);
-        if (!does_nothing)
+        if (does_nothing)
+            hand_on_name(code->items, kept, instruction);
+        else
             code->items[kept++] = *instruction;
     }
 

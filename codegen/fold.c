@@ -484,6 +484,7 @@ static void copy_declarations(folder *f) {
     const px_program *original = f->original;
     b->program->summary = original->summary;
     b->program->source = original->source;
+    b->program->is_from_c = original->is_from_c;
     b->program->frame_size = (px_size){f->pes[PX_AXIS_X], f->pes[PX_AXIS_Y]};
 
     /* These keep their numbers, by which the copied instructions name them. */

@@ -95,7 +95,7 @@ bool px_share_subexpressions(const px_compilation *c) {
     px_program *program = c->program;
     size_t slot_count = 2 * program->code.count + 1;
     register_facts *facts = survey(program);
-    const px_instruction **slots = calloc(slot_count, sizeof(const px_instruction *));
+    px_instruction **slots = calloc(slot_count, sizeof(px_instruction *));
     bool ready = facts && slots;
 
     const px_instruction *last_label = program->code.items;
@@ -122,10 +122,13 @@ bool px_share_subexpressions(const px_compilation *c) {
         size_t slot = hash_expression(instruction) % slot_count;
         while (slots[slot] && !same_expression(slots[slot], instruction))
             slot = (slot + 1) % slot_count;
-        if (slots[slot] && slots[slot] >= last_label)
+        if (slots[slot] && slots[slot] >= last_label) {
             result->replacement = slots[slot]->results[0];
-        else
+            if (!slots[slot]->variable)
+                slots[slot]->variable = instruction->variable;
+        } else {
             slots[slot] = instruction;
+        }
     }
 
     free(slots);
@@ -269,6 +272,7 @@ bool px_fold_copies(const px_compilation *c) {
             producer->guard = copy->guard;
             producer->guard_negated = copy->guard_negated;
             producer->note = copy->note ? copy->note : producer->note;
+            producer->variable = copy->variable ? copy->variable : producer->variable;
         } else {
             program->code.items[kept++] = *copy;
         }

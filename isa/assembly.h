@@ -17,6 +17,8 @@ bool px_check_assembly(px_source source, size_t length, px_arena *arena,
 
 /* Text that assembles to the same program. The caller frees it; NULL if memory ran out. */
 char *px_print_program(const px_program *program);
+/* The same, with the lines of C that the program came from, and its variables' names. */
+char *px_print_with_source(const px_program *program);
 /* One instruction, without indentation, comment or line end. */
 void px_print_instruction(px_text *text, const px_program *program,
                           const px_instruction *instruction);

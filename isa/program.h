@@ -9,7 +9,7 @@
 #include "isa/parameter.h"
 
 enum {
-    PX_ASSEMBLY_VERSION = 2, /* the newest that can be read */
+    PX_ASSEMBLY_VERSION = 3, /* the newest that can be read */
     PX_MOST_REGISTERS = 64,  /* per PE, of each width; a machine may have fewer */
     PX_MOST_SCALARS = 256,
     PX_MOST_PACKET_WORDS = 8,
@@ -84,6 +84,7 @@ typedef struct {
     px_position position;
     const char *region; /* may be NULL, as may the note */
     const char *note;
+    const char *variable; /* of the source, that its result holds; may be NULL */
 } px_instruction;
 
 typedef enum { PX_ROLE_INPUT, PX_ROLE_OUTPUT, PX_ROLE_SCRATCH, PX_ROLE_LIST } px_role;
@@ -164,6 +165,7 @@ typedef struct px_program {
     const char *name;
     const char *summary; /* may be NULL */
     px_source source;
+    bool is_from_c; /* so that source is C, even if the program came as assembly */
     px_code code;
     PX_VECTOR(px_array) arrays;
     PX_VECTOR(const char *) labels;

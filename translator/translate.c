@@ -207,6 +207,7 @@ static px_decision decide(translator *tr, px_site *site) {
                              .keeps_shape = t->target->keeps_shape,
                              .takes_dependences = t->target->takes_dependences,
                              .has_threads = t->target->needs_openmp};
+    tr->search.keeps_source = tr->request->keeps_source;
     if (t->target == &px_target_mesh)
         tr->search.model = &tr->request->model;
     px_stmt *loop = site->swaps.count ? px_unswap_pointers(&site->ir, site)

@@ -11,6 +11,7 @@ typedef struct {
     px_mesh_model model;
     bool is_automatic; /* so every loop is wanted, marked or not */
     bool judges_all;   /* and gives a verdict even on those that are not wanted */
+    bool keeps_source; /* in each mesh program, for the viewer */
 } px_translation_request;
 
 typedef enum {

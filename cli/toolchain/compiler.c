@@ -113,15 +113,33 @@ static void put_off_interruption(int number) {
     interruption = number;
 }
 
+/* Waits for it, and destroys `streams`. Gives 0, or the number of an error. */
+static int spawn(const char *program, px_words arguments, posix_spawn_file_actions_t *streams,
+                 int *status) {
+    const char **words = calloc(arguments.count + 2, sizeof *words);
+    int failure = words ? 0 : ENOMEM;
+    for (size_t i = 0; words && i <= arguments.count; i++)
+        words[i] = i ? arguments.items[i - 1] : program;
+
+    struct sigaction before;
+    sigaction(SIGINT,
+              &(struct sigaction){.sa_handler = put_off_interruption, .sa_flags = SA_RESTART},
+              &before);
+    pid_t child;
+    if (!failure)
+        failure = posix_spawnp(&child, program, streams, NULL, (char **)words, environ);
+    if (!failure && waitpid(child, status, 0) < 0)
+        failure = errno;
+    sigaction(SIGINT, &before, NULL);
+
+    posix_spawn_file_actions_destroy(streams);
+    free(words);
+    return failure;
+}
+
 /* With a log, the tool has no input, and all that it prints goes to that file. */
 static bool run_tool(const char *tool, const char *advice, px_words arguments, const char *log,
                      px_error *error) {
-    const char **words = px_allocate(arguments.count + 2, sizeof *words, error);
-    if (!words)
-        return false;
-    words[0] = tool;
-    memcpy(words + 1, arguments.items, arguments.count * sizeof *words);
-
     posix_spawn_file_actions_t streams;
     posix_spawn_file_actions_init(&streams);
     if (log) {
@@ -130,22 +148,25 @@ static bool run_tool(const char *tool, const char *advice, px_words arguments, c
         posix_spawn_file_actions_adddup2(&streams, STDERR_FILENO, STDOUT_FILENO);
     }
 
-    struct sigaction before;
-    sigaction(SIGINT,
-              &(struct sigaction){.sa_handler = put_off_interruption, .sa_flags = SA_RESTART},
-              &before);
-    pid_t child;
     int status = 0;
-    int failure = posix_spawnp(&child, tool, &streams, NULL, (char **)words, environ);
-    if (!failure && waitpid(child, &status, 0) < 0)
-        failure = errno;
-    sigaction(SIGINT, &before, NULL);
-    posix_spawn_file_actions_destroy(&streams);
-    free(words);
-
+    int failure = spawn(tool, arguments, &streams, &status);
     if (failure)
         return px_fail(error, "cannot start %s: %s; %s", tool, strerror(failure), advice);
     return (status == 0 && !interruption) || px_fail(error, "%s failed", tool);
+}
+
+bool px_run_users_program(const char *path, px_words arguments, bool has_input, int *status,
+                          px_error *error) {
+    posix_spawn_file_actions_t streams;
+    posix_spawn_file_actions_init(&streams);
+    if (!has_input)
+        posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&streams, STDERR_FILENO, STDOUT_FILENO);
+
+    int ending = 0;
+    int failure = spawn(path, arguments, &streams, &ending);
+    *status = WIFSIGNALED(ending) ? -WTERMSIG(ending) : WEXITSTATUS(ending);
+    return !failure || px_fail(error, "cannot start the program: %s", strerror(failure));
 }
 
 bool px_run_compiler(px_words arguments, const char *log, px_error *error) {

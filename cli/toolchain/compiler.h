@@ -25,6 +25,9 @@ void px_add_all(px_toolchain *tools, px_words *words, px_words more);
 
 /* PIXMESH_CC, or else cc. All that it prints goes to the file `log`, unless that is NULL. */
 bool px_run_compiler(px_words arguments, const char *log, px_error *error);
+/* All that it prints goes to standard error. A negative status is a signal. */
+bool px_run_users_program(const char *path, px_words arguments, bool has_input, int *status,
+                          px_error *error);
 /* Gives new words, in which each @FILE is replaced by those in the file. */
 bool px_expand_response_files(px_toolchain *tools, px_words *words, px_error *error);
 

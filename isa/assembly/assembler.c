@@ -128,11 +128,14 @@ bool px_parse_file(px_parser *p, px_source source, size_t length) {
     if (!reserve_numbered_registers(p) || !parse_lines(p) || !check_labels(p))
         return false;
     finish_arrays(p->program);
-    return p->program->code.count > 0 || px_fail(p->error, "%s holds no instructions", source.name);
+    if (p->program->code.count == 0)
+        return px_fail(p->error, "%s holds no instructions", source.name);
+    return px_adopt_origin(p);
 }
 
 void px_parser_free(px_parser *p) {
     free(p->lexer.tokens.items);
+    free(p->origin.text.characters.items);
     free(p->symbol_numbers.slots);
     free(p->label_numbers.slots);
     free(p->fact_numbers.slots);

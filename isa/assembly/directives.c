@@ -438,12 +438,13 @@ static const struct {
     const char *name;
     bool (*parse)(px_parser *p);
 } directives[] = {
-    {".pixmesh", parse_version}, {".program", parse_program}, {".input", parse_array},
-    {".output", parse_array},    {".array", parse_array},     {".list", parse_list},
-    {".reg", parse_registers},   {".wide", parse_registers},  {".scalar", parse_registers},
-    {".const", parse_constant},  {".param", parse_parameter}, {".border", parse_border},
-    {".frame", parse_frame},     {".memory", parse_memory},   {".region", parse_region},
-    {".fact", parse_fact},       {".state", parse_state},
+    {".pixmesh", parse_version}, {".program", parse_program},     {".input", parse_array},
+    {".output", parse_array},    {".array", parse_array},         {".list", parse_list},
+    {".reg", parse_registers},   {".wide", parse_registers},      {".scalar", parse_registers},
+    {".const", parse_constant},  {".param", parse_parameter},     {".border", parse_border},
+    {".frame", parse_frame},     {".memory", parse_memory},       {".region", parse_region},
+    {".fact", parse_fact},       {".state", parse_state},         {".source", px_parse_source},
+    {".quote", px_parse_quote},  {".line", px_parse_origin_line}, {".name", px_parse_name},
 };
 
 const char *px_directive_without_dot(const char *word) {

@@ -11,6 +11,7 @@ static bool add_instruction(px_parser *p, const px_token *start, px_instruction 
 
     instruction.position = start->position;
     instruction.region = p->region;
+    px_give_origin(p, &instruction);
     return PX_PUSH(p->program->code, instruction) || px_out_of_memory(p->error);
 }
 

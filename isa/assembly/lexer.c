@@ -52,6 +52,11 @@ static bool scan(px_token *token, const char **rest, px_error *error) {
         token->kind = PX_TOKEN_STRING;
         token->start++;
         *rest += 2; /* the quotes */
+    } else if (*text == '|') {
+        length = strcspn(text + 1, "\r\n");
+        token->kind = PX_TOKEN_STRING;
+        token->start++;
+        *rest += 1;
     } else if (is_name_character(*text)) {
         bool is_number = is_digit(*text) || (*text == '.' && is_digit(text[1]));
         token->kind = is_number ? PX_TOKEN_NUMBER : PX_TOKEN_NAME;

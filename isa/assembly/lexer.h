@@ -9,7 +9,7 @@ enum { PX_LONGEST_TOKEN = 63, PX_MOST_TOKENS_IN_LINE = 1000 };
 typedef enum {
     PX_TOKEN_NAME,   /* may hold dots: add.f32, image.width, .input */
     PX_TOKEN_NUMBER, /* without its sign */
-    PX_TOKEN_STRING, /* without its quotes */
+    PX_TOKEN_STRING, /* without its quotes; or all that follows a | on its line */
     PX_TOKEN_MARK,   /* one of , : = ( ) { } ! - + */
     PX_TOKEN_LINE_END,
 } px_token_kind;

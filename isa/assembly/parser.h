@@ -34,6 +34,14 @@ typedef struct {
     int line_defined; /* 0 until it is */
 } px_label_site;
 
+/* What origin.c's directives have said so far. */
+typedef struct {
+    const char *file; /* NULL if the assembly is its own source */
+    px_text text;
+    px_position position;
+    const char *variable;
+} px_quoted_source;
+
 typedef struct {
     px_program *program;
     px_settings settings;
@@ -47,6 +55,7 @@ typedef struct {
     bool taken[PX_FILE_COUNT]
               [PX_MOST_SCALARS]; /* registers that have a name, or are used by number */
     const char *region;
+    px_quoted_source origin;
     px_edge border;    /* what `.border` says */
     bool border_fixed; /* an instruction has used it */
 
@@ -103,5 +112,14 @@ bool px_parse_label(px_parser *p);
 bool px_default_edge(px_parser *p, px_edge *edge);
 /* Without text it is a key for `report`, which several instructions may share. */
 bool px_add_fact(px_parser *p, const px_token *key, const char *text, size_t *number);
+
+/* origin.c */
+bool px_parse_source(px_parser *p);
+bool px_parse_quote(px_parser *p);
+bool px_parse_origin_line(px_parser *p);
+bool px_parse_name(px_parser *p);
+void px_give_origin(px_parser *p, px_instruction *instruction);
+/* At the end of the file: the program's source becomes the one that was quoted, if any was. */
+bool px_adopt_origin(px_parser *p);
 
 #endif

@@ -169,7 +169,9 @@ static void print_array(px_text *text, const px_program *program, const px_array
 }
 
 /* The oldest format that can express the program, so that older releases read what they can. */
-static int version_needed(const px_program *program) {
+static int version_needed(const px_program *program, bool with_source) {
+    if (with_source)
+        return 3;
     if (px_surveys_of(program))
         return 2;
     if (program->states.count > 0 || px_reads_property(program, PX_PROPERTY_FRAME_NUMBER))
@@ -194,7 +196,7 @@ static void print_state(px_text *text, const px_program *program, const px_state
 }
 
 static void print_declarations(px_text *text, const px_program *program) {
-    px_text_add(text, ".pixmesh %d\n.program", version_needed(program));
+    px_text_add(text, ".program");
     print_string(text, program->name);
     print_string(text, program->summary);
     px_text_add(text, "\n");
@@ -224,9 +226,42 @@ static void print_declarations(px_text *text, const px_program *program) {
     }
 }
 
-char *px_print_program(const px_program *program) {
+/* C counts only LF as a line's end, so a lone CR becomes a blank. */
+static void print_source(px_text *text, px_source source) {
+    px_text_add(text, "\n.source");
+    print_string(text, source.name);
+    px_text_add(text, "\n");
+
+    for (const char *at = source.text + px_byte_order_mark(source.text); *at; at += *at == '\n') {
+        px_text_add(text, ".quote |");
+        while (*at && *at != '\n') {
+            size_t length = strcspn(at, "\r\n");
+            px_text_add(text, "%.*s%s", (int)length, at, at[length] == '\r' ? " " : "");
+            at += length + (at[length] == '\r');
+        }
+        px_text_add(text, "\n");
+    }
+}
+
+static void print_origin(px_text *text, const px_instruction *in, px_position *latest) {
+    if (in->position.line != latest->line)
+        px_text_add(text, ".line %d, %d\n", in->position.line, PX_MAX(in->position.column, 1));
+    *latest = in->position;
+
+    if (in->variable) {
+        px_text_add(text, ".name");
+        print_string(text, in->variable);
+        px_text_add(text, "\n");
+    }
+}
+
+static char *print_program(const px_program *program, bool with_source) {
     px_text text = {0};
+    px_position position = {0};
+    px_text_add(&text, ".pixmesh %d\n", version_needed(program, with_source));
     print_declarations(&text, program);
+    if (with_source)
+        print_source(&text, program->source);
 
     for (size_t i = 0; i < program->code.count; i++) {
         const px_instruction *instruction = &program->code.items[i];
@@ -235,6 +270,9 @@ char *px_print_program(const px_program *program) {
             print_string(&text, instruction->region);
             px_text_add(&text, "\n");
         }
+
+        if (with_source)
+            print_origin(&text, instruction, &position);
 
         size_t start = text.characters.count;
         px_print_instruction(&text, program, instruction);
@@ -245,4 +283,12 @@ char *px_print_program(const px_program *program) {
         px_text_add(&text, "\n");
     }
     return px_text_finish(&text);
+}
+
+char *px_print_program(const px_program *program) {
+    return print_program(program, false);
+}
+
+char *px_print_with_source(const px_program *program) {
+    return print_program(program, program->is_from_c);
 }

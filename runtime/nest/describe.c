@@ -3,7 +3,7 @@
  * Translated C does not check these calls. So the first trouble is kept in the nest's `why`, later
  * calls do nothing, and px_nest_run then leaves the loop to the host. */
 #include "runtime/guest.h"
-#include "runtime/nest/nest.h"
+#include "runtime/nest/capture.h"
 
 #include <errno.h>
 #include <fenv.h>
@@ -247,7 +247,9 @@ int px_nest_run(px_nest *nest) {
     bool has_run = false;
     nest->has_default_arithmetic = has_default_arithmetic();
     if (!px_is_forked_child()) {
+        px_begin_capture();
         has_run = is_sound(nest) && check_steps(nest) && px_run_on_own_thread(nest, run_steps);
+        px_end_capture(has_run);
         if (has_run || !(nest->flags & PX_NEST_FIRST_CHOICE))
             px_nest_record(nest);
     }

@@ -3,7 +3,7 @@
  * Unlike a job's program, a stage's knows that it runs in tiles. The mailbox tells it which places
  * its PEs stand for, and carries its variables on from one tile to the next. So each tile is a
  * whole frame to the simulator, and there are no surveys or phases. */
-#include "runtime/nest/nest.h"
+#include "runtime/nest/capture.h"
 #include "simulator/fast/fast.h"
 
 #include <math.h>
@@ -121,6 +121,12 @@ static px_tile unwrapped(const px_nest_step *step, px_tile tile) {
     return tile;
 }
 
+static const px_program *program_of(const stage_run *r) {
+    if (r->folded)
+        return r->folded;
+    return r->rewired ? r->rewired : r->step->program;
+}
+
 /* Most tiles have the size of the one before, and can use its simulator again. */
 static bool ready_simulator(stage_run *r, px_size frame) {
     for (size_t i = 0; i < r->step->bindings.count; i++)
@@ -143,12 +149,10 @@ static bool ready_simulator(stage_run *r, px_size frame) {
                                     .keeps_stores = true,
                                     .has_many_frames = true,
                                     .engine = &px_fast_engine,
+                                    .inspectable = px_is_capturing(),
                                     .memory_limit = px_usable_memory()};
     px_simulator *before = r->simulator;
-    const px_program *program = r->rewired ? r->rewired : r->step->program;
-    if (r->folded)
-        program = r->folded;
-    r->simulator = px_simulator_create(program, &options, &r->nest->why);
+    r->simulator = px_simulator_create(program_of(r), &options, &r->nest->why);
     if (r->simulator && before)
         px_simulator_next_frame(r->simulator, before);
     px_simulator_free(before);
@@ -167,7 +171,7 @@ static bool run_tile(stage_run *r, px_tile tile, bool is_last) {
         return false;
 
     /* A translated program faults only by leaving a window, which the user knows nothing of. */
-    if (!px_simulator_run(r->simulator, PX_FOREVER, &nest->why))
+    if (!px_simulate_pass(&(px_nest_pass){nest, r->step, program_of(r), r->simulator, r->mesh}))
         return nest->why.kind == PX_ERROR_FAULT &&
                px_fail(&nest->why, "a subscript leaves its array, or reaches memory that the loop "
                                    "knows by another name: the two overlap");

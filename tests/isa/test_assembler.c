@@ -54,7 +54,7 @@ TEST(mistakes_are_named) {
         {".list a {b, c}\nemit a, r0", "has 2 columns"},
         {".reg x", "is built in"},
         {".reg a, A", "already defined"},
-        {".pixmesh 3", "needs a newer pixmesh"},
+        {".pixmesh 4", "needs a newer pixmesh"},
         {"send r0, north-east", "only a shift can go diagonally"},
         {"shift r0, r0, north-south", "expected east or west"},
         {"shift r0, r0, northest", "northeast"},

@@ -137,7 +137,8 @@ const px_expr *px_math(px_ir *ir, px_opcode function, const px_expr *a, const px
 }
 
 const px_expr *px_neighbour(px_ir *ir, const px_expr *value, px_hop hop) {
-    return make(ir, (px_expr){PX_C_NEIGHBOUR, value->type, .operands = {value}, .hop = hop});
+    return make(ir, (px_expr){PX_C_NEIGHBOUR, value->type, .operands = {value}, .hop = hop,
+                              .position = value->position});
 }
 
 px_operator px_mirrored(px_operator comparison) {

@@ -124,7 +124,7 @@ struct px_expr {
     px_object *object;          /* of an element or a variable */
     px_opcode function;         /* of a call */
     px_hop hop;                 /* of a neighbour */
-    px_position position;       /* of an element or a variable */
+    px_position position;       /* of an element, a variable or a neighbour */
     size_t size;                /* nodes, counting a shared one each time */
 };
 

@@ -66,11 +66,14 @@ static void add_if(px_ir *ir, px_body *to, px_stmt s) {
             other = yes->target;
     }
 
-    if (other)
+    if (other) {
         px_add_assignment(ir, to, yes->target->object,
                           px_select_expr(ir, s.value, yes->value, other), yes->position);
-    else if (s.body.count || s.otherwise.count)
+        if (s.position.line < yes->position.line)
+            to->items[to->count - 1]->position = s.position; /* where its test is */
+    } else if (s.body.count || s.otherwise.count) {
         px_add_stmt(ir, to, s);
+    }
 }
 
 static px_body straighten(straightener *st, px_body from, const px_labels *ends);

@@ -32,8 +32,11 @@ static bool gather(px_lowering *l, px_lazy *sum, int32_t times, px_lazy more) {
         size_t at = 0;
         while (at < sum->taps.count && memcmp(sum->taps.items[at].by, tap->by, sizeof tap->by) != 0)
             at++;
+        bool is_whole_value = more.taps.count == 1 && tap->weight == 1 && more.bias == 0;
+        const px_object *variable = is_whole_value && more.variable ? more.variable : tap->variable;
         if (at == sum->taps.count)
-            PX_ADD(l->ir->arena, sum->taps, (px_weighted_tap){{tap->by[0], tap->by[1]}});
+            PX_ADD(l->ir->arena, sum->taps,
+                   (px_weighted_tap){{tap->by[0], tap->by[1]}, 0, tap->position, variable});
 
         int64_t weight = sum->taps.items[at].weight + (int64_t)times * tap->weight;
         if (llabs(weight) > HEAVIEST_WEIGHT)
@@ -49,7 +52,7 @@ static bool gather(px_lowering *l, px_lazy *sum, int32_t times, px_lazy more) {
 static bool as_sum_of_taps(px_lowering *l, px_operator op, px_lazy a, px_lazy b, px_lazy *sum) {
     px_lazy taps = a.taps.count ? a : b;
     px_lazy other = a.taps.count ? b : a;
-    *sum = (px_lazy){taps.operand, taps.hop};
+    *sum = (px_lazy){taps.operand, taps.hop, .position = l->b->position};
     if (!taps.taps.count)
         return false;
 

@@ -73,6 +73,8 @@ static void pin_variables(attempt *a, px_usage usage) {
         pin p = {variable, copy_of(l, variable->type, varies, value)};
         if (a->known->diverges && !varies)
             p.at_exit = copy_of(l, variable->type, true, value);
+        px_note_holder(l, p.home, variable);
+        px_note_holder(l, p.at_exit, variable);
         PX_ADD(l->ir->arena, a->pins, p);
     }
     use_pins(a);
@@ -121,8 +123,9 @@ static void store_pins(attempt *a) {
  */
 static void lower_block(attempt *a, px_body body) {
     size_t shifted = a->l->shifted.count;
+    const char *region = a->l->b->region;
     px_lower_body(a->l, body);
-    a->l->b->position = a->s->position;
+    px_region(a->l->b, region);
     store_pins(a);
     a->l->shifted.count = shifted;
 }
@@ -217,7 +220,6 @@ void px_lower_control(px_lowering *l, const px_stmt *s) {
     do {
         px_take_back(l->b, mark);
         memcpy(l->values, before, l->object_count * sizeof *before);
-        l->b->position = s->position;
 
         a = (attempt){l, s, divergence_of(l, s)};
         pin_variables(&a, usage);

@@ -128,6 +128,7 @@ static bool start_program(filter *f) {
     px_program *program = f->stage->builder.program;
     program->source.name = px_program_keep(program, source.name, strlen(source.name));
     program->source.text = px_program_keep(program, source.text, f->file.length);
+    program->is_from_c = true;
     program->frame_size = f->request->size;
     return (program->source.name && program->source.text) || px_out_of_memory(f->error);
 }

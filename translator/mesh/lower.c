@@ -193,7 +193,7 @@ static px_lazy lower_call(px_lowering *l, const px_expr *e) {
     return px_here(px_reduce(l->b, e->function, px_force(l, sources[0]), where));
 }
 
-px_lazy px_lower_expr(px_lowering *l, const px_expr *e) {
+static px_lazy lower_operation(px_lowering *l, const px_expr *e) {
     switch (e->op) {
     case PX_C_CONSTANT:
         return px_here(px_constant(e->bits));
@@ -219,6 +219,14 @@ px_lazy px_lower_expr(px_lowering *l, const px_expr *e) {
     for (int i = 0; i < e->count; i++)
         operands[i] = px_lower_expr(l, e->operands[i]);
     return px_lower_operator(l, e->op, e->operands[0]->type, operands[0], operands[1]);
+}
+
+px_lazy px_lower_expr(px_lowering *l, const px_expr *e) {
+    px_position outer = l->b->position;
+    l->b->position = px_position_within(l, e);
+    px_lazy value = lower_operation(l, e);
+    l->b->position = outer;
+    return value;
 }
 
 px_operand px_lower_operand(px_lowering *l, const px_expr *e) {
@@ -255,10 +263,14 @@ static void if_convert(px_lowering *l, const px_stmt *s, px_operand condition) {
 
     /* This emits a select only for the variables in which the tables differ. */
     l->predicate = outer;
-    l->b->position = s->position;
-    for (size_t i = 0; i < l->object_count; i++)
-        l->values[i] = px_lazy_select(l, l->ir->objects.items[i]->type, px_here(condition),
-                                      then_values[i], else_values[i]);
+    for (size_t i = 0; i < l->object_count; i++) {
+        const px_object *variable = l->ir->objects.items[i];
+        size_t mark = px_mark(l->b);
+        l->values[i] =
+            px_lazy_select(l, variable->type, px_here(condition), then_values[i], else_values[i]);
+        if (px_mark(l->b) > mark)
+            l->values[i] = px_named(l, l->values[i], variable);
+    }
     PX_ADD(l->ir->arena, l->spare_tables, then_values);
 }
 
@@ -283,11 +295,12 @@ static void lower_if(px_lowering *l, const px_stmt *s) {
     }
 }
 
+/* A statement of the translator's own may have no position, and takes that of the one around it. */
 void px_lower_body(px_lowering *l, px_body body) {
+    px_position outer = l->statement;
     for (size_t i = 0; i < body.count && !l->b->failed; i++) {
         const px_stmt *s = body.items[i];
-        if (s->position.line)
-            l->b->position = s->position;
+        l->b->position = l->statement = s->position.line ? s->position : outer;
 
         if (s->kind == PX_DO_DECLARE)
             l->values[s->object->number] = (px_lazy){0};
@@ -296,8 +309,10 @@ void px_lower_body(px_lowering *l, px_body body) {
         else if (s->kind == PX_DO_FOR || s->kind == PX_DO_REPEAT)
             px_lower_control(l, s);
         else if (s->target->op == PX_C_VARIABLE)
-            l->values[s->target->object->number] = px_lower_expr(l, s->value);
+            l->values[s->target->object->number] =
+                px_named(l, px_lower_expr(l, s->value), s->target->object);
         else
             write_element(l, s);
     }
+    l->b->position = l->statement = outer;
 }

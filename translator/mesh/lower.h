@@ -16,6 +16,8 @@
 typedef struct {
     int by[2];
     int32_t weight;
+    px_position position;      /* where it is first named */
+    const px_object *variable; /* that holds it alone; may be NULL */
 } px_weighted_tap;
 
 /* A value whose shifts have not been emitted yet. It has one of two forms:
@@ -28,6 +30,10 @@ typedef struct {
     px_hop hop;
     PX_VECTOR(px_weighted_tap) taps;
     uint32_t bias;
+
+    /* For the instructions that are put off: */
+    px_position position;
+    const px_object *variable; /* that it was assigned to; may be NULL */
 } px_lazy;
 
 /* Which PEs are running the code that is being lowered. Both are absent if all are. */
@@ -68,6 +74,9 @@ typedef struct {
     PX_VECTOR(px_shifted) shifted;
     PX_VECTOR(px_divergence *) divergences;
     PX_VECTOR(px_lazy *) spare_tables; /* that px_save_values may use again */
+
+    px_position statement;                               /* of the one in hand */
+    PX_VECTOR(const px_object *) holders[PX_FILE_COUNT]; /* by register: its variable, or NULL */
 } px_lowering;
 
 /* values.c */
@@ -99,6 +108,19 @@ void px_lower_body(px_lowering *l, px_body body);
 px_operand px_channel_in(const px_lowering *l, size_t array, int channel);
 /* A copy of `values`. Add it to `spare_tables` when it is done with. */
 px_lazy *px_save_values(px_lowering *l);
+
+/* origins.c */
+
+/* Where the expression's own operation is, in a statement that may take several lines. */
+px_position px_position_within(const px_lowering *l, const px_expr *e);
+/* The register holds that variable, which may be NULL; unless it is known to hold another. */
+void px_note_holder(px_lowering *l, px_operand operand, const px_object *variable);
+/* The same for a value, whose register may not have been made yet. */
+px_lazy px_named(px_lowering *l, px_lazy value, const px_object *variable);
+/* Gives those names to the instructions. */
+void px_write_names(const px_lowering *l);
+/* Wherever the instructions start on another line of C, a note in the listing quotes that line. */
+void px_quote_lines(px_program *program, px_source source, px_arena *arena);
 
 /* control.c: a loop, or a condition that the controller branches on. */
 void px_lower_control(px_lowering *l, const px_stmt *s);

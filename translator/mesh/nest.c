@@ -29,6 +29,7 @@ static px_mesh_nest *new_nest(const px_task *task) {
     px_mesh_nest *nest = PX_NEW(ir->arena, px_mesh_nest, 1);
     *nest = (px_mesh_nest){ir, task->model, task->search->source, task->loop->position,
                            px_usage_of(ir, whole)};
+    nest->keeps_source = task->search->keeps_source;
 
     for (size_t i = 0; i < nest->usage.count; i++) {
         px_object *object = ir->objects.items[i];
@@ -72,7 +73,11 @@ static bool write_assembly(void *context) {
     if (!px_finish_stage(stage, PX_EVERY_ARRAY))
         return true;
 
-    char *text = px_print_program(stage->builder.program);
+    px_program *program = stage->builder.program;
+    program->source = stage->nest->source;
+    program->is_from_c = true;
+    char *text =
+        stage->nest->keeps_source ? px_print_with_source(program) : px_print_program(program);
     if (!text)
         return false;
     stage->assembly = px_sprint(stage->ir->arena, "%s", text);

@@ -91,6 +91,11 @@ static bool is_single_plane(const px_port *port) {
     return port->plane && port->plane->depth.motion == PX_STILL;
 }
 
+/* What has no line of its own belongs to the loop as a whole. */
+static void go_to(px_lowering *l, px_position position) {
+    l->b->position = position.line ? position : l->statement;
+}
+
 static void take_in(px_lowering *l) {
     px_stage *stage = l->stage;
     px_region(l->b, "in");
@@ -98,7 +103,7 @@ static void take_in(px_lowering *l) {
         px_operand value = in->operand;
         if (value.kind == PX_ABSENT)
             value = get_word(l->b, in->word, in->variable->name);
-        l->values[in->variable->number] = px_here(value);
+        l->values[in->variable->number] = px_named(l, px_here(value), in->variable);
     }
 
     /* An image function's outputs and its own arrays start as zeros. Other planes are read in. */
@@ -107,9 +112,13 @@ static void take_in(px_lowering *l) {
     PX_EACH(each, stage->ports) {
         const px_port *port = *each;
         const px_image_parameter *parameter = parameter_for(stage, port);
-        if (is_single_plane(port) && (!parameter || parameter->has_contents))
-            l->values[port->plane->entry->number] =
-                px_here(px_in(l->b, patch_of(l, port), px_file_for(port->type)));
+        if (!is_single_plane(port) || (parameter && !parameter->has_contents))
+            continue;
+
+        const px_grid_plane *plane = port->plane;
+        go_to(l, plane->first_read.line ? plane->first_read : plane->last_write);
+        px_operand value = px_in(l->b, patch_of(l, port), px_file_for(port->type));
+        l->values[plane->entry->number] = px_named(l, px_here(value), plane->entry);
     }
 
     if (stage->order_dependent)
@@ -135,6 +144,8 @@ static void give_back(px_lowering *l) {
         if (!is_single_plane(port) || !port->plane->is_written)
             continue;
 
+        go_to(l, port->plane->last_write);
+
         /* Forcing the value is still the loop's work. Only the last instruction is output. */
         px_operand value = px_force(l, l->values[port->plane->entry->number]);
         px_patch to = patch_of(l, port);
@@ -149,26 +160,6 @@ static void give_back(px_lowering *l) {
 
 /* The whole program */
 
-/* Wherever the instructions start on another line of C, a note in the listing quotes that line. */
-static void quote_lines(px_program *program, px_source source, px_arena *arena) {
-    int latest = 0;
-    PX_EACH(instruction, program->code) {
-        int number = instruction->position.line;
-        if (number == latest || !number || instruction->note || instruction->opcode == PX_OP_LABEL)
-            continue;
-        latest = number;
-
-        const char *line = px_text_at(source, (px_position){number, 1});
-        line += strspn(line, " \t");
-        int length = 0;
-        while (length < LONGEST_QUOTE && isprint((unsigned char)line[length]))
-            length++;
-
-        const char *note = px_sprint(arena, "%d: %.*s", number, length, line);
-        instruction->note = px_program_keep(program, note, strlen(note));
-    }
-}
-
 bool px_finish_stage(px_stage *stage, px_array_set wanted) {
     px_mesh_nest *nest = stage->nest;
     px_ir *ir = stage->ir;
@@ -182,7 +173,8 @@ bool px_finish_stage(px_stage *stage, px_array_set wanted) {
     if (nest->refusal.text)
         return false;
 
-    px_lowering l = {stage, ir, b, .object_count = ir->objects.count};
+    px_lowering l = {stage, ir, b, .object_count = ir->objects.count, .statement = nest->position};
+    b->position = nest->position;
     l.homes = PX_NEW(ir->arena, px_array_home, l.object_count);
     l.values = PX_NEW(ir->arena, px_lazy, l.object_count);
     declare_arrays(&l);
@@ -191,6 +183,7 @@ bool px_finish_stage(px_stage *stage, px_array_set wanted) {
     px_lower_body(&l, stage->prologue);
     px_lower_body(&l, stage->body);
     give_back(&l);
+    px_write_names(&l);
 
     b->model = nest->model;
     b->program = px_builder_finish(b, wanted, nest->model->registers);
@@ -202,6 +195,6 @@ bool px_finish_stage(px_stage *stage, px_array_set wanted) {
     /* The assembler would refuse a program with no instructions. */
     if (b->program->code.count == 0 && !PX_PUSH(b->program->code, (px_instruction){PX_OP_HALT}))
         px_arena_give_up(ir->arena);
-    quote_lines(b->program, nest->source, ir->arena);
+    px_quote_lines(b->program, nest->source, ir->arena);
     return true;
 }

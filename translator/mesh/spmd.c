@@ -22,9 +22,9 @@
 
 /* Accesses */
 
-static const px_expr *plane_at(px_spmd *s, px_object *plane, int dx, int dy) {
+static const px_expr *plane_at(px_spmd *s, px_object *plane, int dx, int dy, px_position position) {
     px_hop hop = {.by = {dx, dy}, .edge = {s->stage->sides[0].edge, s->stage->sides[1].edge}};
-    return px_neighbour(s->ir, px_get(s->ir, plane), hop);
+    return px_neighbour(s->ir, px_name(s->ir, plane, position), hop);
 }
 
 static const char *way_of(const px_tap *tap) {
@@ -64,10 +64,13 @@ static const px_expr *convert_read(void *context, const px_expr *e) {
         return px_read_memory(
             s, e, px_fenced_index(s, e, px_rewrite(s->ir, e->operands[0], convert_read, s)));
     if (tap->variable)
-        return plane_at(s, tap->variable, tap->by[0], tap->by[1]);
+        return plane_at(s, tap->variable, tap->by[0], tap->by[1], e->position);
     if (px_accesses_at(s->band, e).sees_own)
-        return px_get(s->ir, tap->plane->updated);
-    return plane_at(s, tap->plane->entry, tap->by[0], tap->by[1]);
+        return px_name(s->ir, tap->plane->updated, e->position);
+
+    if (!tap->plane->first_read.line)
+        tap->plane->first_read = e->position;
+    return plane_at(s, tap->plane->entry, tap->by[0], tap->by[1], e->position);
 }
 
 static void convert_write(px_spmd *s, px_body *to, const px_stmt *write) {
@@ -81,8 +84,10 @@ static void convert_write(px_spmd *s, px_body *to, const px_stmt *write) {
 
     const px_tap *tap = use_tap(s, target);
     px_object *variable = px_carrier_of(s, target);
-    if (tap)
+    if (tap) {
         variable = tap->variable ? tap->variable : tap->plane->updated;
+        tap->plane->last_write = write->position;
+    }
     if (variable)
         px_add_assignment(ir, to, variable, value, write->position);
     else
@@ -280,12 +285,13 @@ static void add_iteration(px_spmd *s, mapping m, px_body *to) {
     px_broadcast_operands(s, to);
     px_open_results(s, to);
 
-    PX_VECTOR(px_grid_plane) written = {0};
+    PX_VECTOR(const px_grid_plane *) written = {0};
     PX_EACH(plane, s->stage->planes)
         if (px_is_written_by(s->band, *plane))
-            PX_ADD(ir->arena, written, **plane);
+            PX_ADD(ir->arena, written, *plane);
     PX_EACH(plane, written)
-        px_band_assign(s, to, plane->updated, plane_at(s, plane->entry, 0, 0));
+        px_band_assign(s, to, (*plane)->updated,
+                       plane_at(s, (*plane)->entry, 0, 0, (px_position){0}));
 
     px_stmt body = {PX_DO_IF, s->band->loops[0]->position, .value = s->active,
                     .entry = PX_ENTRY_BAND};
@@ -303,9 +309,10 @@ static void add_iteration(px_spmd *s, mapping m, px_body *to) {
      * elements. A tile need not bother, since the host takes only what the tile owns. */
     const px_expr *commits = s->stage->kind == PX_STAGE_TILED ? px_int(ir, 1) : s->active;
     PX_EACH(plane, written)
-        px_band_assign(
-            s, to, plane->entry,
-            px_select_expr(ir, commits, px_get(ir, plane->updated), px_get(ir, plane->entry)));
+        px_add_assignment(
+            ir, to, (*plane)->entry,
+            px_select_expr(ir, commits, px_get(ir, (*plane)->updated), px_get(ir, (*plane)->entry)),
+            (*plane)->last_write);
 }
 
 static void convert_band(px_stage *stage, px_band *band, px_body *to) {

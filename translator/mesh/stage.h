@@ -56,6 +56,7 @@ typedef struct {
     PX_VECTOR(px_host_array) arrays;
     PX_VECTOR(px_object *) variables;
 
+    bool keeps_source;    /* in its assembly, for the viewer */
     bool is_first_choice; /* another nest for the same loop follows, in case this one cannot run */
     px_exprs assumptions; /* the host tests these, and runs the original loop if one fails */
     px_remarks routes;    /* how each access travels, for `pixmesh check` */
@@ -94,6 +95,7 @@ typedef struct {
      * another's writes. `updated` is copied to `entry` when a band ends. */
     px_object *entry;   /* as it was when the band began; the neighbours read this one */
     px_object *updated; /* as this PE's iteration has left it so far */
+    px_position first_read, last_write; /* which its `in` and its `out` are shown under */
 
     px_depth depth;
     struct {

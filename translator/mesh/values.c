@@ -38,11 +38,19 @@ static px_flanks flanks_at(px_lowering *l, px_operand source, px_axis axis, px_e
 /* Shifts a value that has no taps, until all that is left of its hop is `rest`. */
 static px_operand brought_to(px_lowering *l, px_lazy value, const int rest[2]) {
     px_operand operand = value.operand.kind == PX_ABSENT ? px_i32(0) : value.operand;
+    px_position position = l->b->position;
+    if (value.position.line)
+        l->b->position = value.position;
+
     for (px_axis axis = PX_AXIS_X; axis <= PX_AXIS_Y && px_varies(operand); axis++) {
         int by = value.hop.by[axis] - rest[axis];
         px_flanks flanks = flanks_at(l, operand, axis, value.hop.edge[axis], abs(by));
         operand = by < 0 ? flanks.before : flanks.after;
     }
+
+    l->b->position = position;
+    if (!rest[PX_AXIS_X] && !rest[PX_AXIS_Y])
+        px_note_holder(l, operand, value.variable);
     return operand;
 }
 
@@ -54,6 +62,18 @@ static bool must_wrap(const px_instruction *instruction, const px_edge edges[2])
         if (edges[axis] == PX_EDGE_WRAP && px_moves_along(instruction->direction, axis))
             return true;
     return false;
+}
+
+/* A move belongs to the first tap that lies on the side that it fetches from. */
+static void attribute_move(px_instruction *in, px_lazy sum) {
+    px_axis axis = px_axis_of(in->direction);
+    int side = in->direction == px_forward(axis) ? -1 : 1;
+    const px_weighted_tap *first = NULL;
+    PX_EACH(tap, sum.taps)
+        if (tap->by[axis] * side > 0 && (!first || tap->position.line < first->position.line))
+            first = tap;
+    if (first)
+        in->position = first->position;
 }
 
 /* Leaves the sum to the planner (codegen/linear.h), as a matrix of weights. */
@@ -79,6 +99,9 @@ static px_operand planned_sum(px_lowering *l, px_lazy sum) {
     for (px_code *code = &l->b->program->code; mark < code->count; mark++) {
         px_instruction *instruction = &code->items[mark];
         instruction->region = region;
+        if (px_operation_of(instruction)->form == PX_FORM_SHIFT &&
+            !px_is_diagonal(instruction->direction))
+            attribute_move(instruction, sum);
         if (instruction->edge == PX_EDGE_WRAP && !must_wrap(instruction, sum.hop.edge))
             instruction->edge = PX_EDGE_CONSTANT;
     }
@@ -90,7 +113,7 @@ static px_lazy tap_by_tap(px_lowering *l, px_lazy sum) {
     PX_EACH(tap, sum.taps) {
         bool is_first = tap == sum.taps.items;
         bool subtracts = tap->weight < 0 && !is_first;
-        px_lazy term = {sum.operand, sum.hop};
+        px_lazy term = {sum.operand, sum.hop, .position = tap->position, .variable = tap->variable};
         memcpy(term.hop.by, tap->by, sizeof tap->by);
         px_lazy weight = px_here(px_i32(subtracts ? -tap->weight : tap->weight));
         term = px_lower_operator(l, PX_C_MUL, PX_TYPE_I32, term, weight);
@@ -105,6 +128,9 @@ static px_lazy without_taps(px_lowering *l, px_lazy value) {
     if (!value.taps.count)
         return value;
 
+    px_position position = l->b->position;
+    l->b->position = value.position;
+
     const px_edge *edges = value.hop.edge;
     bool has_one_rule = !edges[0] || !edges[1] || edges[0] == edges[1];
     px_lazy sum;
@@ -112,7 +138,10 @@ static px_lazy without_taps(px_lowering *l, px_lazy value) {
         sum = px_here(planned_sum(l, value));
     else
         sum = tap_by_tap(l, value);
-    return px_lower_operator(l, PX_C_ADD, PX_TYPE_I32, sum, px_here(px_constant(value.bias)));
+    sum = px_lower_operator(l, PX_C_ADD, PX_TYPE_I32, sum, px_here(px_constant(value.bias)));
+
+    l->b->position = position;
+    return px_named(l, sum, value.variable);
 }
 
 px_operand px_force(px_lowering *l, px_lazy value) {
@@ -150,11 +179,14 @@ px_lazy px_lazy_apply(px_lowering *l, px_opcode opcode, int count, const px_lazy
     for (int i = 0; i < count; i++)
         at[i] = brought_to(l, plain[i], hop.by);
 
+    px_lazy result = {.hop = hop, .position = l->b->position};
     if (count == 1)
-        return (px_lazy){px_unary(l->b, opcode, at[0]), hop};
-    if (count == 2)
-        return (px_lazy){px_binary(l->b, opcode, at[0], at[1]), hop};
-    return (px_lazy){px_ternary(l->b, opcode, at[0], at[1], at[2]), hop};
+        result.operand = px_unary(l->b, opcode, at[0]);
+    else if (count == 2)
+        result.operand = px_binary(l->b, opcode, at[0], at[1]);
+    else
+        result.operand = px_ternary(l->b, opcode, at[0], at[1], at[2]);
+    return result;
 }
 
 static bool same_lazy(px_lazy a, px_lazy b) {
@@ -182,8 +214,10 @@ px_lazy px_lazy_neighbour(px_lowering *l, px_lazy value, px_type type, px_hop ho
     /* An int starts as a sum of one tap. Reals do not, since they may not be added in another
      * order. */
     result.hop = hop;
+    result.position = l->b->position;
     if (!px_is_real(type) && !px_is_wide(type)) {
-        PX_ADD(l->ir->arena, result.taps, (px_weighted_tap){{hop.by[0], hop.by[1]}, 1});
+        PX_ADD(l->ir->arena, result.taps,
+               (px_weighted_tap){{hop.by[0], hop.by[1]}, 1, result.position});
         result.hop.by[0] = result.hop.by[1] = 0;
     }
     return result;

@@ -46,6 +46,7 @@ typedef struct {
     bool has_threads;                  /* which keep a floating extreme exact only as a selection */
     const struct px_mesh_model *model; /* NULL unless the bands are for a mesh with a host */
     PX_VECTOR(px_analysis *) analyses;
+    bool keeps_source; /* in the programs that are made of the bands */
 } px_search;
 
 /* plan.c */

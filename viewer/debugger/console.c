@@ -112,8 +112,9 @@ static bool go_to(call *k) {
 
 /* A watch keeps no copy of its values: it compares their hash before and after each step. */
 static uint64_t hash_of(const px_session *s, const px_watch *w) {
-    if (px_is_scalar_layer(w->layer))
-        return px_simulator_peek(s->replay.simulator, w->layer.operand, 0, 0);
+    px_layer layer = px_locate_layer(s, w->layer);
+    if (px_is_scalar_layer(layer))
+        return px_simulator_peek(s->replay.simulator, layer.operand, 0, 0);
 
     px_layer_values values = px_read_layer(s, w->layer);
     uint64_t hash = 0;
@@ -127,12 +128,11 @@ static uint64_t hash_of(const px_session *s, const px_watch *w) {
     return hash;
 }
 
-static void print_scalar(const px_console *c, px_layer layer) {
+static void print_scalar(const px_console *c, px_layer layer, const char *name) {
     const px_session *s = c->session;
     px_type type = layer.type ? layer.type : px_type_held(px_contents_now(s), layer.operand);
     uint64_t bits = px_simulator_peek(s->replay.simulator, layer.operand, 0, 0);
-    fprintf(c->out, "%s = %s\n", px_name_layer(s, layer).text,
-            px_format_value(type, bits, DBL_DECIMAL_DIG).text);
+    fprintf(c->out, "%s = %s\n", name, px_format_value(type, bits, DBL_DECIMAL_DIG).text);
 }
 
 static px_string cell_at(const px_layer_values *values, int x, int y) {
@@ -143,11 +143,17 @@ static px_string cell_at(const px_layer_values *values, int x, int y) {
 }
 
 static void print_grid(const px_console *c, const px_watch *w) {
-    if (px_is_scalar_layer(w->layer)) {
-        print_scalar(c, w->layer);
+    px_string name = px_name_layer(c->session, w->layer);
+    px_layer layer = px_locate_layer(c->session, w->layer);
+    if (layer.kind == PX_LAYER_REGISTER && layer.operand.kind == PX_ABSENT) {
+        fprintf(c->out, "no register holds %s now\n", name.text);
         return;
     }
-    px_string name = px_name_layer(c->session, w->layer);
+    if (px_is_scalar_layer(layer)) {
+        print_scalar(c, layer, name.text);
+        return;
+    }
+
     px_layer_values values = px_read_layer(c->session, w->layer);
     px_point from = w->corner;
     px_point to = {from.x + w->size.width, from.y + w->size.height};
@@ -365,10 +371,10 @@ static bool help(call *k) {
     for (size_t i = 0; i < PX_COUNT(commands); i++)
         fprintf(k->c->out, "%s  %-8s %-17s %s\n", commands[i].letter, commands[i].name,
                 commands[i].usage, commands[i].summary);
-    fprintf(
-        k->c->out,
-        "WHAT is a register or its name, a buffer (west, or west.1 for its second word), mem.N,\n"
-        "picture, activity or traffic. Add :i32, :u32, :f32, :i64 or :f64 to choose its type.\n");
+    fprintf(k->c->out, "WHAT is a register or its name, a variable of C, a buffer (west, or west.1 "
+                       "for its second\n"
+                       "word), mem.N, picture, activity or traffic.\n"
+                       "Add :i32, :u32, :f32, :i64 or :f64 to choose its type.\n");
     return true;
 }
 

@@ -1,5 +1,6 @@
 /* Naming what there is to see in a PE, and values it. */
 #include "viewer/debugger/session.h"
+#include "viewer/debugger/variables.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -36,8 +37,20 @@ static bool find_register(const px_program *program, const char *name, px_operan
     return true;
 }
 
+static px_layer layer_set_by(const px_instruction *in, px_type type) {
+    px_layer layer = {PX_LAYER_VARIABLE, in->results[0], .type = type};
+    snprintf(layer.variable, sizeof layer.variable, "%s", in->variable);
+    return layer;
+}
+
 static bool find_layer(const px_program *program, char *name, px_layer *layer,
                        px_suggestion *suggestion) {
+    const px_instruction *first = px_find_variable(program, name, suggestion);
+    if (first) {
+        *layer = layer_set_by(first, layer->type);
+        return true;
+    }
+
     layer->kind = PX_LAYER_REGISTER;
     if (find_register(program, name, &layer->operand, suggestion))
         return true;
@@ -63,6 +76,16 @@ static bool find_layer(const px_program *program, char *name, px_layer *layer,
            read_number(word, program->memory_words, &layer->word);
 }
 
+static bool refuse_variable(const px_program *program, const char *name, px_error *error) {
+    const px_instruction *firsts[PX_MOST_OFFERED_VARIABLES];
+    size_t count = px_list_variables(program, firsts, PX_COUNT(firsts));
+    px_passage others = {""};
+    for (size_t i = 0; i < count; i++)
+        px_say(&others, "%s%s", i ? ", " : "; the PEs hold ", firsts[i]->variable);
+    return px_misuse(error, "no register holds '%s': it is not used here, or was optimised away%s",
+                     name, others.text);
+}
+
 bool px_parse_layer(const px_session *s, const char *text, px_layer *layer, px_error *error) {
     const char *type = strchr(text, ':');
     *layer = (px_layer){.type = type ? px_find_type(type + 1) : PX_TYPE_NONE};
@@ -74,6 +97,8 @@ bool px_parse_layer(const px_session *s, const char *text, px_layer *layer, px_e
     px_suggestion suggestion = {.typed = text};
     if (find_layer(s->replay.program, name.text, layer, &suggestion))
         return true;
+    if (s->replay.program->is_from_c && px_has_word(s->replay.program->source.text, name.text))
+        return refuse_variable(s->replay.program, name.text, error);
 
     const char *advice =
         "; name a register, a buffer such as west or west.1, mem.N, picture, activity or traffic";
@@ -94,6 +119,8 @@ px_string px_name_layer(const px_session *s, px_layer layer) {
                             layer.word);
     if (layer.kind == PX_LAYER_MEMORY)
         return px_string_of("mem.%d", layer.word);
+    if (layer.kind == PX_LAYER_VARIABLE)
+        return px_string_of("%s", layer.variable);
     if (layer.kind != PX_LAYER_REGISTER)
         return px_string_of("%s", plain_names[layer.kind]);
 
@@ -105,10 +132,29 @@ px_string px_name_layer(const px_session *s, px_layer layer) {
     return px_string_of("%c%" PRIu64, file_letters[layer.operand.file], layer.operand.number);
 }
 
+px_layer px_locate_layer(const px_session *s, px_layer layer) {
+    if (layer.kind != PX_LAYER_VARIABLE)
+        return layer;
+    px_operand holder = px_register_of(s->replay.program, px_place_now(s), layer.variable);
+    return (px_layer){PX_LAYER_REGISTER, holder, .type = layer.type};
+}
+
+px_string px_name_register(const px_session *s, px_operand operand) {
+    const char *variable = px_variable_in(s->replay.program, px_place_now(s), operand);
+    if (variable)
+        return px_string_of("%s", variable);
+    return px_name_layer(s, (px_layer){PX_LAYER_REGISTER, operand});
+}
+
 size_t px_list_layers(const px_session *s, px_layer layers[PX_MOST_LAYERS]) {
     const px_contents_at *last = &s->contents[s->replay.program->code.count];
     size_t count = 0;
     layers[count++] = (px_layer){PX_LAYER_PICTURE};
+
+    const px_instruction *firsts[PX_MOST_OFFERED_VARIABLES];
+    size_t variable_count = px_list_variables(s->replay.program, firsts, PX_COUNT(firsts));
+    for (size_t i = 0; i < variable_count; i++)
+        layers[count++] = layer_set_by(firsts[i], PX_TYPE_NONE);
 
     /* The registers that the program ever writes. */
     for (px_register_file file = PX_WORD; file <= PX_WIDE; file++)
@@ -146,6 +192,14 @@ px_layer_values px_read_register(const px_session *s, px_operand operand) {
     return values;
 }
 
+/* A variable that no register holds is like a buffer that is empty everywhere. */
+static px_layer_values read_variable(const px_session *s, px_layer layer) {
+    px_operand holder = px_locate_layer(s, layer).operand;
+    px_layer_values values = px_read_register(s, holder);
+    values.is_buffer = !px_varies(holder);
+    return values;
+}
+
 px_layer_values px_read_layer(const px_session *s, px_layer layer) {
     const px_contents_at *c = px_contents_now(s);
     px_layer_values values;
@@ -154,6 +208,8 @@ px_layer_values px_read_layer(const px_session *s, px_layer layer) {
     } else if (layer.kind == PX_LAYER_REGISTER) {
         values = px_read_register(s, layer.operand);
         values.mask = UINT64_MAX; /* whoever names a register wants all of it */
+    } else if (layer.kind == PX_LAYER_VARIABLE) {
+        values = read_variable(s, layer);
     } else if (layer.kind == PX_LAYER_BUFFER) {
         values = values_at(s, px_word_home(layer.side, layer.word), c->packets[layer.word]);
         values.presence = px_simulator_planes(s->replay.simulator)->homes[px_full_home(layer.side)];

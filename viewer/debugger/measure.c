@@ -123,6 +123,9 @@ static bool value_of_name(const px_session *s, const char *name, double *value, 
         return px_fail(error, "there is no measure '%s'%s", name, suggestion.hint);
     if (!px_is_scalar_layer(layer))
         return px_fail(error, "each PE has its own %s; say which, as in '%s at 0,0'", name, name);
+    layer = px_locate_layer(s, layer);
+    if (!px_is_scalar_layer(layer))
+        return px_fail(error, "the controller does not hold %s at that moment", name);
 
     px_type type = layer.type ? layer.type : px_type_held(px_contents_now(s), layer.operand);
     *value = px_number(type, px_simulator_peek(s->replay.simulator, layer.operand, 0, 0));

@@ -11,6 +11,9 @@ static bool describe_job(px_job *job, const px_subject *subject, px_error *error
     for (size_t i = 0; i < subject->input_count; i++)
         if (!px_job_add_input(job, subject->inputs[i], error))
             return false;
+    /* A loop is shown whole, since its program would have worked out all its results. */
+    if (job->assembly.bytes && job->outline->is_from_c)
+        job->wanted = px_arrays_used(job->outline, px_writes_array);
     return !subject->output || px_job_want(job, subject->output, error);
 }
 
@@ -40,8 +43,8 @@ static bool prepare(px_session *s, const px_subject *subject, px_error *error) {
         return px_out_of_memory(error);
 
     /* A program that has been rewritten no longer matches its file line for line. */
-    bool is_assembly = job->assembly.bytes && !job->run.unfolded && !job->run.unwired &&
-                       !job->run.video.own_listing;
+    bool is_assembly = job->assembly.bytes && !job->outline->is_from_c && !job->run.unfolded &&
+                       !job->run.unwired && !job->run.video.own_listing;
     return px_listing_open(&s->listing, job->run.program, is_assembly, error) &&
            px_replay_open(&s->replay, job, PX_SNAPSHOT_BUDGET, error);
 }
@@ -65,10 +68,14 @@ void px_session_free(px_session *s) {
     free(s);
 }
 
-const px_contents_at *px_contents_now(const px_session *s) {
+size_t px_place_now(const px_session *s) {
     const px_code *code = &s->replay.program->code;
     const px_instruction *next = px_upcoming(&s->replay);
-    return &s->contents[next ? (size_t)(next - code->items) : code->count];
+    return next ? (size_t)(next - code->items) : code->count;
+}
+
+const px_contents_at *px_contents_now(const px_session *s) {
+    return &s->contents[px_place_now(s)];
 }
 
 px_size px_pes_of(const px_session *s) {

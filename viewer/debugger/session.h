@@ -35,6 +35,8 @@ px_job *px_open_job_of(const px_subject *subject, px_error *error);
 px_session *px_session_open(const px_subject *subject, px_error *error);
 void px_session_free(px_session *s);
 
+/* The upcoming instruction's number; or their count, at the program's end. */
+size_t px_place_now(const px_session *s);
 const px_contents_at *px_contents_now(const px_session *s);
 /* The part of the mesh that the program uses. */
 px_size px_pes_of(const px_session *s);
@@ -64,6 +66,7 @@ typedef enum {
     PX_LAYER_REGISTER,
     PX_LAYER_BUFFER,
     PX_LAYER_MEMORY,
+    PX_LAYER_VARIABLE, /* of C; it moves from register to register, and at times has none */
     PX_LAYER_ACTIVITY, /* these last two count instructions and packets, and are heat maps */
     PX_LAYER_TRAFFIC
 } px_layer_kind;
@@ -72,8 +75,9 @@ typedef struct {
     px_layer_kind kind;
     px_operand operand;
     px_direction side;
-    int word;     /* of the packet, or of PE memory */
-    px_type type; /* to read it as; PX_TYPE_NONE for what it seems to hold */
+    int word;          /* of the packet, or of PE memory */
+    px_type type;      /* to read it as; PX_TYPE_NONE for what it seems to hold */
+    char variable[64]; /* its name; the operand is then the first register that holds it */
 } px_layer;
 
 /* A layer, as it stands at one moment. */
@@ -86,13 +90,20 @@ typedef struct {
     uint64_t mask; /* which leaves one of several packed pixels */
 } px_layer_values;
 
-/* r3, a name for it, s0, west, west.1, mem.4, picture, activity or traffic; then perhaps :f32. */
+/* r3, a name for it, a variable, s0, west, west.1, mem.4, picture, activity or traffic; then
+ * perhaps :f32. */
 bool px_parse_layer(const px_session *s, const char *text, px_layer *layer, px_error *error);
 /* The same, but it refuses a scalar. */
 bool px_parse_pe_layer(const px_session *s, const char *text, px_layer *layer, px_error *error);
 px_string px_name_layer(const px_session *s, px_layer layer);
+/* The register that holds a variable now, with an absent operand if none does. Any other layer is
+ * given back as it is. */
+px_layer px_locate_layer(const px_session *s, px_layer layer);
+/* By the variable that it holds now, if it holds one. */
+px_string px_name_register(const px_session *s, px_operand operand);
 /* Those worth offering, in a fixed order. Gives how many there are. */
-enum { PX_MOST_LAYERS = 2 * PX_MOST_REGISTERS + 8 };
+enum { PX_MOST_OFFERED_VARIABLES = 24 };
+enum { PX_MOST_LAYERS = 2 * PX_MOST_REGISTERS + PX_MOST_OFFERED_VARIABLES + 8 };
 size_t px_list_layers(const px_session *s, px_layer layers[PX_MOST_LAYERS]);
 px_layer_values px_read_layer(const px_session *s, px_layer layer);
 px_layer_values px_read_register(const px_session *s, px_operand operand);
@@ -104,7 +115,8 @@ static inline bool px_is_heat_map(px_layer layer) {
 }
 
 static inline bool px_is_scalar_layer(px_layer layer) {
-    return layer.kind == PX_LAYER_REGISTER && layer.operand.file == PX_SCALAR;
+    bool has_operand = layer.kind == PX_LAYER_REGISTER || layer.kind == PX_LAYER_VARIABLE;
+    return has_operand && layer.operand.file == PX_SCALAR;
 }
 
 static inline bool px_is_present(const px_layer_values *r, int x, int y) {

@@ -43,7 +43,8 @@ static void choose_layer(px_scene *s, int number, bool is_relative) {
     int count = (int)px_list_layers(s->player.session, layers);
     for (int i = 0; is_relative && i < count; i++)
         if (layers[i].kind == s->layer.kind && layers[i].side == s->layer.side &&
-            px_same_operand(layers[i].operand, s->layer.operand))
+            px_same_operand(layers[i].operand, s->layer.operand) &&
+            strcmp(layers[i].variable, s->layer.variable) == 0)
             number += i;
     s->layer = layers[(number + count) % PX_MAX(count, 1)];
 }

@@ -1,0 +1,85 @@
+/* Where each instruction comes from, for listings and the debugger: its line of C, and the variable
+ * that its result holds. None of this changes the code. */
+#include "translator/mesh/lower.h"
+
+#include <ctype.h>
+
+enum { LONGEST_QUOTE = 60 };
+
+/* Lines */
+
+/* Only leaves have positions. An operator stands before its last operand, so that is asked first. A
+ * leaf from an earlier line has been moved here from a helper or a loop's header. */
+static px_position find_position(const px_expr *e, int first_line, int depth) {
+    if (e->position.line >= first_line && e->position.line > 0)
+        return e->position;
+    for (int i = e->count; depth > 0 && i-- > 0;) {
+        px_position found = find_position(e->operands[i], first_line, depth - 1);
+        if (found.line)
+            return found;
+    }
+    return (px_position){0};
+}
+
+px_position px_position_within(const px_lowering *l, const px_expr *e) {
+    enum { DEEPEST_SEARCH = 4 };
+    const px_expr *telling = e->op == PX_C_SELECT ? e->operands[0] : e;
+    px_position found = find_position(telling, l->statement.line, DEEPEST_SEARCH);
+    return found.line ? found : l->b->position;
+}
+
+void px_quote_lines(px_program *program, px_source source, px_arena *arena) {
+    int latest = 0;
+    PX_EACH(instruction, program->code) {
+        int number = instruction->position.line;
+        if (number == latest || !number || instruction->note || instruction->opcode == PX_OP_LABEL)
+            continue;
+        latest = number;
+
+        const char *line = px_text_at(source, (px_position){number, 1});
+        line += strspn(line, " \t");
+        int length = 0;
+        while (length < LONGEST_QUOTE && isprint((unsigned char)line[length]))
+            length++;
+
+        const char *note = px_sprint(arena, "%d: %.*s", number, length, line);
+        instruction->note = px_program_keep(program, note, strlen(note));
+    }
+}
+
+/* Names */
+
+void px_note_holder(px_lowering *l, px_operand operand, const px_object *variable) {
+    if (operand.kind != PX_REGISTER || !variable)
+        return;
+    while (l->holders[operand.file].count <= operand.number)
+        PX_ADD(l->ir->arena, l->holders[operand.file], NULL);
+
+    /* After `b = a`, the register is still a's. The translator's own variables have names too,
+     * which would only puzzle the reader. */
+    const px_object **holder = &l->holders[operand.file].items[operand.number];
+    if (!*holder && px_has_word(l->stage->nest->source.text, variable->name))
+        *holder = variable;
+}
+
+px_lazy px_named(px_lowering *l, px_lazy value, const px_object *variable) {
+    bool is_put_off = value.taps.count || value.hop.by[PX_AXIS_X] || value.hop.by[PX_AXIS_Y];
+    if (!is_put_off)
+        px_note_holder(l, value.operand, variable);
+    else if (!value.variable)
+        value.variable = variable;
+    return value;
+}
+
+void px_write_names(const px_lowering *l) {
+    const char **kept = PX_NEW(l->ir->arena, const char *, l->ir->objects.count);
+    PX_EACH(in, l->b->program->code) {
+        px_operand result = in->results[0];
+        if (in->result_count != 1 || result.number >= l->holders[result.file].count)
+            continue;
+        const px_object *variable = l->holders[result.file].items[result.number];
+        if (variable && !kept[variable->number])
+            kept[variable->number] = px_keep(l->b, "%.*s", LONGEST_QUOTE, variable->name);
+        in->variable = variable ? kept[variable->number] : NULL;
+    }
+}
