@@ -8,6 +8,7 @@
 #ifndef PX_RUNTIME_NEST_CAPTURE_H
 #define PX_RUNTIME_NEST_CAPTURE_H
 
+#include "io/image.h"
 #include "runtime/nest/nest.h"
 
 #define PX_CAPTURE_VARIABLE "PIXMESH_CAPTURE"

@@ -1,5 +1,7 @@
 #include "viewer/debugger/variables.h"
 
+#include "base/arena.h"
+
 static bool sets(const px_instruction *in, const char *variable) {
     return in->variable && strcmp(in->variable, variable) == 0;
 }
