@@ -161,6 +161,20 @@ static px_chart_axis axis_for(const px_sweep *sweep, px_plotted quantity) {
     return axis;
 }
 
+/* The input is the task, and no choice to trade, so runs compete only on the same one; unless it is
+ * on an axis. Gives the first run that has this one's input. */
+static size_t group_of(const px_sweep *sweep, size_t run, px_plotted x, px_plotted y) {
+    size_t first = 0;
+    for (size_t i = 0; i < sweep->factor_count; i++) {
+        const px_factor *factor = &sweep->factors[i];
+        size_t stride = px_sweep_stride(sweep, i);
+        bool is_task = px_same_name(factor->name, "input") || px_same_name(factor->name, "frame");
+        if (is_task && factor != x.factor && factor != y.factor)
+            first += run / stride % factor->values.count * stride;
+    }
+    return first;
+}
+
 bool px_sweep_chart(const px_sweep *sweep, px_plotted x, px_plotted y, px_chart *chart,
                     px_error *error) {
     size_t abscissa = x.factor ? (size_t)(x.factor - sweep->factors) : choose_abscissa(sweep);
@@ -173,8 +187,10 @@ bool px_sweep_chart(const px_sweep *sweep, px_plotted x, px_plotted y, px_chart 
     px_chart_axis *y_axis = &chart->axes[PX_AXIS_Y];
     if (x.factor && y.column) /* so that a power law is a straight line */
         y_axis->logarithmic = x_axis->logarithmic;
-    if (x.column)
+    if (x.column) {
         chart->labelled_by = factor->name;
+        chart->has_unordered_labels = isnan(least_position(factor));
+    }
 
     /* A series starts at each run that has the abscissa's first level. */
     size_t stride = px_sweep_stride(sweep, abscissa);
@@ -190,7 +206,8 @@ bool px_sweep_chart(const px_sweep *sweep, px_plotted x, px_plotted y, px_chart 
             px_chart_point point = {
                 {value_of(sweep, x, x_axis, own), value_of(sweep, y, y_axis, own)},
                 .label = factor->values.items[level],
-                .number = own};
+                .number = own,
+                .group = group_of(sweep, own, x, y)};
             has_zero |= point.at[PX_AXIS_Y] <= 0;
             has_positive |= point.at[PX_AXIS_Y] > 0;
             px_chart_add_point(chart, point);

@@ -1,5 +1,5 @@
-/* The Pareto front of a chart. With the points in order from the best x to the worst, one is on the
- * front if its y is better than that of all before it. */
+/* The Pareto front of a chart. With a group's points in order from the best x to the worst, one is
+ * on the front if its y is better than that of all before it. */
 #include "study/sweep.h"
 
 #include "base/arena.h"
@@ -14,6 +14,8 @@ typedef struct {
 static int compare_candidates(const void *first, const void *second) {
     const candidate *a = first;
     const candidate *b = second;
+    if (a->point->group != b->point->group)
+        return a->point->group < b->point->group ? -1 : 1;
     for (px_axis axis = PX_AXIS_X; axis <= PX_AXIS_Y; axis++)
         if (a->cost[axis] != b->cost[axis])
             return a->cost[axis] < b->cost[axis] ? -1 : 1;
@@ -31,7 +33,8 @@ static candidate candidate_for(const px_chart *chart, const px_chart_point *poin
 static bool beats(const candidate *a, const candidate *later) {
     bool ties = a->cost[PX_AXIS_X] == later->cost[PX_AXIS_X] &&
                 a->cost[PX_AXIS_Y] == later->cost[PX_AXIS_Y];
-    return !ties && a->cost[PX_AXIS_Y] <= later->cost[PX_AXIS_Y];
+    return a->point->group == later->point->group && !ties &&
+           a->cost[PX_AXIS_Y] <= later->cost[PX_AXIS_Y];
 }
 
 bool px_mark_front(px_chart *chart, px_error *error) {

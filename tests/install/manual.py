@@ -11,7 +11,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
 # These build, install or submit; `check` does the first two in a place of its own.
-ELSEWHERE = re.compile(r"scripts/|sudo |pkg-config|#SBATCH")
+ELSEWHERE = re.compile(r"scripts/|sudo |pkg-config|#SBATCH|sbatch ")
 
 
 def blocks(page):

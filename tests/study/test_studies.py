@@ -95,6 +95,15 @@ class Sweep(Case):
             self.assertCountEqual(re.findall(r"mesh=(\d+), alu_bits=(\d+), port_bits=(\d+)", printed), set(costs) - beaten)
         self.refuses(*sweep, "--x", "results.none", saying="none of its runs reports", status=2)
 
+    def test_each_frame_has_its_own_best_trade_offs(self):
+        sweep = ["sweep", "sobel", "--vary", "mesh=4,8", "--vary", "port_bits=8,128", "--x", "area_mm2", "--restart"]
+
+        def front(frames):
+            printed = self.pixmesh(*sweep, "--vary", f"frame={frames}", "-o", "t.csv").stdout
+            return printed.split("Best trade-offs")[1].splitlines()[1:]
+
+        self.assertEqual(front("16,32"), front("16") + front("32"))
+
     def test_plots(self):
         for name, start in (("p.svg", b"<?xml"), ("p.png", b"\x89PNG"), ("p.PDF", b"%PDF")):
             self.pixmesh(*SMALL, "-o", "t.csv", "--plot", name, "--y", "moves")

@@ -235,7 +235,8 @@ static void draw_marker(px_canvas *canvas, const px_series *series, double x, do
 static void draw_series(px_canvas *canvas, const px_chart *chart, const px_series *series,
                         const scale scales[2]) {
     px_pen pen = pen_of(series);
-    bool is_joined = !chart->axes[PX_AXIS_X].categories && !chart->axes[PX_AXIS_Y].categories;
+    bool is_joined = !chart->axes[PX_AXIS_X].categories && !chart->axes[PX_AXIS_Y].categories &&
+                     !chart->has_unordered_labels;
 
     /* All the lines first, so that none crosses a hollow marker. */
     for (int markers = 0; markers < 2; markers++) {
@@ -267,6 +268,8 @@ static void draw_ring(px_canvas *canvas, double x, double y) {
 static void draw_front(px_canvas *canvas, const px_chart *chart, const scale scales[2]) {
     double last[2] = {NAN, NAN};
     PX_EACH(point, chart->front) {
+        if (point > chart->front.items && point->group != point[-1].group)
+            last[0] = NAN;
         if (!is_shown(chart, point))
             continue;
         double x = place(&scales[PX_AXIS_X], point->at[PX_AXIS_X]);

@@ -10,6 +10,7 @@ typedef struct {
     bool extrapolated; /* drawn hollow, at the end of a dashed line */
     const char *label; /* shown if the chart is `labelled_by` something, and there is room */
     size_t number;     /* the caller's own */
+    size_t group;      /* each has a front of its own */
 } px_chart_point;
 
 typedef struct {
@@ -31,9 +32,11 @@ typedef struct {
     const char *title;
     px_chart_axis axes[2];
     PX_VECTOR(px_series) series;
-    const char *labelled_by;         /* what the points' labels are values of; may be NULL */
-    PX_VECTOR(px_chart_point) front; /* the best trade-offs, from the best x to the worst */
-    bool failed;                     /* memory ran out */
+    const char *labelled_by;   /* what the points' labels are values of; may be NULL */
+    bool has_unordered_labels; /* so no line joins a series' points */
+    PX_VECTOR(px_chart_point)
+    front;       /* the best trade-offs, by group, from the best x to the worst */
+    bool failed; /* memory ran out */
 } px_chart;
 
 /* A guide is a grey line to compare against, and not a measurement. */
