@@ -1,7 +1,8 @@
 /* There are three kinds of listing. Assembly has a row for each line of its file. Compiled code has
  * a row for each instruction, under the line of source that it came from, and with that line's
  * number. A kernel has no file, so its instructions stand under the names of their regions, and the
- * rows are simply numbered. */
+ * rows are simply numbered. C is also listed as it was written, since its instructions come in
+ * another order than its lines. */
 #include "viewer/debugger/listing.h"
 
 #include "isa/assembly.h"
@@ -47,6 +48,32 @@ static bool list_assembly(px_listing *l, lines source) {
         l->row_of[i] = (size_t)PX_MAX(instruction->position.line - 1, 0);
         if (instruction->opcode != PX_OP_LABEL && l->row_of[i] < l->rows.count)
             l->rows.items[l->row_of[i]].kind = PX_ROW_CODE;
+    }
+    return true;
+}
+
+/* A tab counts as four columns. */
+static int indent_of(const char *text) {
+    enum { TAB = 4, DEEPEST = 32 };
+    int columns = 0;
+    for (; (*text == ' ' || *text == '\t') && columns < DEEPEST; text++)
+        columns += *text == ' ' ? 1 : TAB - columns % TAB;
+    return columns;
+}
+
+static bool list_c(px_listing *l, lines source) {
+    for (size_t i = 0; i < source.count; i++) {
+        px_row row = row_from(PX_ROW_REMARK, (int)i + 1, source.items[i]);
+        row.is_numbered = true;
+        row.indent = indent_of(source.items[i]);
+        if (!PX_PUSH(l->c_source, row))
+            return false;
+    }
+
+    for (size_t i = 0; i < l->program->code.count; i++) {
+        size_t number = px_c_row_number(l, &l->program->code.items[i]);
+        if (number < l->c_source.count)
+            l->c_source.items[number].kind = PX_ROW_CODE;
     }
     return true;
 }
@@ -112,6 +139,12 @@ bool px_listing_open(px_listing *l, const px_program *program, bool is_assembly,
         ok = list_code(l, source);
     if (ok && l->rows.count == 0)
         ok = add_row(l, PX_ROW_REMARK, 0, "(no instructions)");
+    if (ok && program->is_from_c)
+        ok = list_c(l, source);
+
+    for (size_t i = 0; i < l->rows.count; i++)
+        l->rows.items[i].is_numbered =
+            l->rows.items[i].kind == (l->is_compiled ? PX_ROW_SOURCE : PX_ROW_CODE);
 
     free(source.items);
     return ok || px_out_of_memory(error);
@@ -119,6 +152,7 @@ bool px_listing_open(px_listing *l, const px_program *program, bool is_assembly,
 
 void px_listing_close(px_listing *l) {
     free(l->rows.items);
+    free(l->c_source.items);
     free(l->row_of);
     free(l->stops);
 }
@@ -140,6 +174,11 @@ const px_row *px_source_row(const px_listing *l, const px_instruction *instructi
     while (row > l->rows.items && row->kind != PX_ROW_SOURCE)
         row--;
     return l->is_compiled && row->kind == PX_ROW_SOURCE ? row : NULL;
+}
+
+size_t px_c_row_number(const px_listing *l, const px_instruction *instruction) {
+    int line = instruction ? instruction->position.line : 0;
+    return line > 0 ? PX_MIN((size_t)line - 1, l->c_source.count) : l->c_source.count;
 }
 
 bool px_has_breakpoint(const px_listing *l, int line) {

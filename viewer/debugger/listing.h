@@ -10,11 +10,17 @@ typedef struct {
     px_row_kind kind;
     int line; /* the file's; or, for a kernel, the listing's own */
     char text[120];
+    bool is_numbered; /* so its line is shown beside it */
+    int indent;       /* in columns; only C keeps its own */
 } px_row;
+
+typedef PX_VECTOR(px_row) px_row_list;
 
 typedef struct {
     const px_program *program;
-    PX_VECTOR(px_row) rows;
+    px_row_list rows;
+    px_row_list
+        c_source;   /* the whole file, if the program is from C; a line without code is a remark */
     size_t *row_of; /* by instruction */
     bool *stops;    /* by instruction: a breakpoint is there */
     bool is_compiled;
@@ -31,6 +37,8 @@ const px_row *px_row_of(const px_listing *l, const px_instruction *instruction);
 bool px_stops_at(const px_listing *l, const px_instruction *instruction);
 /* The source that an instruction was compiled from, or NULL. */
 const px_row *px_source_row(const px_listing *l, const px_instruction *instruction);
+/* Its row of `c_source`; or their number, if it has none or is NULL. */
+size_t px_c_row_number(const px_listing *l, const px_instruction *instruction);
 bool px_has_breakpoint(const px_listing *l, int line);
 /* Gives the line that it went on: the first with code, from there on. 0 if there is none. */
 int px_set_breakpoint(px_listing *l, int line, bool is_set);

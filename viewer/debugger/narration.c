@@ -4,6 +4,7 @@
 #include "viewer/debugger/narration.h"
 
 #include "base/quote.h"
+#include "viewer/debugger/variables.h"
 
 #include <stdlib.h>
 
@@ -34,7 +35,7 @@ static px_type type_of_source(const narrator *n, int source) {
 
 static px_string name_of(const narrator *n, px_operand operand, px_type type) {
     if (operand.kind == PX_REGISTER)
-        return px_name_layer(n->s, (px_layer){PX_LAYER_REGISTER, operand});
+        return px_name_register(n->s, operand);
     if (operand.kind == PX_COORDINATE)
         return px_string_of("%c", "xy"[operand.axis]);
     if (operand.kind != PX_PROPERTY)
@@ -50,8 +51,13 @@ static px_string source_name(const narrator *n, int source) {
     return name_of(n, n->in->sources[source], type_of_source(n, source));
 }
 
+/* By the variable that it is about to hold, and not by the one that it held. */
 static px_string result_name(const narrator *n, int result) {
-    return name_of(n, n->in->results[result], PX_TYPE_NONE);
+    px_operand operand = n->in->results[result];
+    const char *variable = px_variable_in(n->r->program, px_place_now(n->s) + 1, operand);
+    if (variable)
+        return px_string_of("%s", variable);
+    return px_name_layer(n->s, (px_layer){PX_LAYER_REGISTER, operand});
 }
 
 static px_string source_value(const narrator *n, int source) {
@@ -394,6 +400,9 @@ px_passage px_comment_now(const px_session *s) {
     const px_instruction *in = px_upcoming(&s->replay);
     px_source source = s->replay.program->source;
     px_passage comment = {""};
+    if (s->replay.program->is_from_c) /* its notes only quote the line, which is in sight */
+        return comment;
+
     if (in && s->job->assembly.bytes && source.text && in->position.line) {
         const char *line = px_text_at(source, in->position);
         line += strcspn(line, ";#/\r\n");
@@ -442,7 +451,9 @@ size_t px_inspect_pe(const px_session *s, px_point pe, px_pe_entry entries[PX_MO
             px_string value = {"empty"};
             if (px_is_present(&values, pe.x, pe.y))
                 value = px_format_value(values.type, px_bits_at(&values, pe.x, pe.y), 6);
-            entries[count++] = (px_pe_entry){px_name_layer(s, *layer), value};
+            px_string name = kind == PX_LAYER_BUFFER ? px_name_layer(s, *layer)
+                                                     : px_name_register(s, layer->operand);
+            entries[count++] = (px_pe_entry){name, value};
         }
     }
     return count;

@@ -131,7 +131,7 @@ static void draw_details(const close_up *v, px_box box, int x, int y, uint32_t g
         px_layer_values values = px_read_layer(s, layers[i]);
         px_string value = px_format_value(values.type, px_bits_at(&values, x, y), 3);
         px_write_in(v->canvas, px_cut_top(&box, 14), style, "%.31s %s",
-                    px_name_layer(s, layers[i]).text, value.text);
+                    px_name_register(s, layers[i].operand).text, value.text);
     }
 }
 

@@ -100,7 +100,8 @@ static px_style style_of(const px_row *row) {
 }
 
 static px_box text_box_of(const px_row *row, px_box line) {
-    px_cut_left(&line, GUTTER + (row->kind == PX_ROW_CODE ? 8 : 0));
+    enum { COLUMN = 3 }; /* narrower than a letter, to leave room for nested loops */
+    px_cut_left(&line, GUTTER + (row->kind == PX_ROW_CODE ? 8 : 0) + COLUMN * row->indent);
     return line;
 }
 
@@ -119,10 +120,9 @@ static void draw_row(px_scene *s, px_canvas *canvas, px_box line, const px_row *
         px_fill_box(canvas, line, CURRENT_ROW_FILL);
 
     px_box gutter = {line.x, line.y, GUTTER, ROW};
-    bool is_numbered = listing->is_compiled ? row->kind == PX_ROW_SOURCE : row->kind == PX_ROW_CODE;
-    if (is_numbered)
+    if (row->is_numbered)
         px_write_in(canvas, gutter, (px_style){12, PX_FAINT_INK, PX_MONO, 1}, "%d ", row->line);
-    if (is_numbered && px_has_breakpoint(listing, row->line)) {
+    if (row->is_numbered && px_has_breakpoint(listing, row->line)) {
         px_begin_path(canvas);
         px_arc(canvas, gutter.x + 8, gutter.y + ROW / 2.0, 5.5, 0, 2 * M_PI);
         px_fill_path(canvas, PX_VERMILION);
@@ -133,39 +133,67 @@ static void draw_row(px_scene *s, px_canvas *canvas, px_box line, const px_row *
 }
 
 /* The earliest row from which all those before `end` fit in that height. */
-static int first_that_fits(const px_listing *listing, px_canvas *canvas, px_box box, int end) {
+static int first_that_fits(const px_row_list *rows, px_canvas *canvas, px_box box, int end) {
     for (; end > 0; end--) {
-        box.height -= height_of(&listing->rows.items[end - 1], canvas, box);
+        box.height -= height_of(&rows->items[end - 1], canvas, box);
         if (box.height < 0)
             break;
     }
     return end;
 }
 
-void px_draw_listing(px_scene *s, px_canvas *canvas, px_box box) {
-    const px_listing *listing = &s->player.session->listing;
-    box = s->listing_box = px_heading(canvas, box, "Program");
+/* Gives as much of the scene's scroll as these rows have room for. */
+static int draw_rows(px_scene *s, px_canvas *canvas, px_box box, const px_row_list *rows,
+                     size_t current, size_t middle) {
     px_fill_box(canvas, box, PX_PANEL);
 
-    /* The current row is in the middle. In fast play a loop's move is, or the rows would shake. */
-    int current = (int)px_row_number(listing, px_upcoming(&s->player.session->replay));
-    int middle = current;
-    if (px_is_playing_fast(&s->player) && s->player.flight.instruction)
-        middle = (int)px_row_number(listing, s->player.flight.instruction);
-
-    int count = (int)listing->rows.count;
+    int count = (int)rows->count;
     px_box upper_half = {.width = box.width, .height = (box.height - ROW) / 2};
-    int last_start = PX_MIN(first_that_fits(listing, canvas, box, count), count - 1);
-    int usual = first_that_fits(listing, canvas, upper_half, middle);
+    int last_start = PX_MIN(first_that_fits(rows, canvas, box, count), count - 1);
+    int usual = first_that_fits(rows, canvas, upper_half, (int)middle);
     usual = PX_MIN(usual, last_start);
     int first = px_clamp(usual + s->scroll, 0, last_start);
-    s->scroll = first - usual;
 
     for (int i = first; i < count && box.height >= ROW; i++) {
-        const px_row *row = &listing->rows.items[i];
+        const px_row *row = &rows->items[i];
         double height = fmin(height_of(row, canvas, box), box.height);
-        draw_row(s, canvas, px_cut_top(&box, height), row, i == current);
+        draw_row(s, canvas, px_cut_top(&box, height), row, (size_t)i == current);
     }
+    return first - usual;
+}
+
+/* At the program's end, its last line stays in sight. */
+static int draw_c_source(px_scene *s, px_canvas *canvas, px_box box, const px_instruction *current,
+                         const px_instruction *middle) {
+    const px_listing *listing = &s->player.session->listing;
+    const px_program *program = listing->program;
+    const char *slash = strrchr(program->source.name, '/');
+    box = px_heading(canvas, box, slash ? slash + 1 : program->source.name);
+    px_cut_bottom(&box, 4);
+
+    if (!middle && program->code.count)
+        middle = &program->code.items[program->code.count - 1];
+    return draw_rows(s, canvas, box, &listing->c_source, px_c_row_number(listing, current),
+                     px_c_row_number(listing, middle));
+}
+
+void px_draw_listing(px_scene *s, px_canvas *canvas, px_box box) {
+    const px_listing *listing = &s->player.session->listing;
+    s->listing_box = box;
+
+    /* The current row is in the middle. In fast play a loop's move is, or the rows would shake. */
+    const px_instruction *current = px_upcoming(&s->player.session->replay);
+    const px_instruction *middle = current;
+    if (px_is_playing_fast(&s->player) && s->player.flight.instruction)
+        middle = s->player.flight.instruction;
+
+    int c_scroll = 0;
+    if (listing->c_source.count)
+        c_scroll = draw_c_source(s, canvas, px_cut_top(&box, 0.58 * box.height), current, middle);
+
+    int scroll = draw_rows(s, canvas, px_heading(canvas, box, "Program"), &listing->rows,
+                           px_row_number(listing, current), px_row_number(listing, middle));
+    s->scroll = abs(c_scroll) > abs(scroll) ? c_scroll : scroll;
 }
 
 /* The selected PE's buffers and then its registers, down the columns, as many as fit. */

@@ -25,7 +25,7 @@ px_layer px_shown_layer(const px_scene *s) {
 }
 
 px_operand px_shown_register(const px_scene *s) {
-    px_layer layer = px_shown_layer(s);
+    px_layer layer = px_locate_layer(s->player.session, px_shown_layer(s));
     if (layer.kind == PX_LAYER_PICTURE && !layer.operand.kind)
         return px_contents_now(s->player.session)->picture;
     return layer.operand;
@@ -45,11 +45,15 @@ px_string px_name_shown_layer(const px_scene *s) {
     if (layer.kind == PX_LAYER_TRAFFIC)
         return (px_string){"Packets sent by each PE"};
 
-    if (layer.kind == PX_LAYER_PICTURE)
-        layer = (px_layer){PX_LAYER_REGISTER, px_shown_register(s)};
-    if (layer.kind == PX_LAYER_REGISTER && layer.operand.kind == PX_ABSENT)
+    px_operand shown = px_shown_register(s);
+    if (layer.kind == PX_LAYER_PICTURE && shown.kind == PX_ABSENT)
         return (px_string){"No pixels yet"};
-    return px_string_of("PEs show %.63s%s", px_name_layer(s->player.session, layer).text,
+    if (layer.kind == PX_LAYER_VARIABLE && !px_varies(shown))
+        return px_string_of("No PE holds %s now", layer.variable);
+
+    px_string name = layer.kind == PX_LAYER_PICTURE ? px_name_register(s->player.session, shown)
+                                                    : px_name_layer(s->player.session, layer);
+    return px_string_of("PEs show %.63s%s", name.text,
                         layer.kind == PX_LAYER_BUFFER ? " buffer" : "");
 }
 
@@ -60,7 +64,7 @@ px_string px_name_packets(const px_scene *s) {
 
     px_string name = {"packets"};
     if (flight->operand.kind == PX_REGISTER)
-        name = px_name_layer(s->player.session, (px_layer){PX_LAYER_REGISTER, flight->operand});
+        name = px_name_register(s->player.session, flight->operand);
     return px_string_of("%.40s going %s", name.text,
                         px_compass_names[flight->instruction->direction]);
 }
