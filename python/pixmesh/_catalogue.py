@@ -93,5 +93,11 @@ def machines() -> dict[str, str]:
 
 
 def overview() -> str:
-    sections = section("Kernels", kernels()), section("Machines", machines())
-    return "\n\n".join([*sections, section("Options of every run", OPTIONS)])
+    keys = textwrap.fill(", ".join(MACHINE_KEYS), 96, initial_indent="  ", subsequent_indent="  ")
+    sections = [
+        section("Kernels", kernels()),
+        section("Machines", machines()),
+        section("Options of every run", OPTIONS),
+        f"Keys of a machine, which are options too:\n{keys}",
+    ]
+    return "\n\n".join(sections)

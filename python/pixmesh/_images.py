@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Union
 
 import numpy as np
@@ -71,6 +71,8 @@ def clips_of(inputs: Iterable[object]) -> list[Array]:
     for clip in inputs:
         if isinstance(clip, (str, os.PathLike)):
             raise Error("with video=True, give an array of frames; only the command reads films")
+        if isinstance(clip, Iterator):
+            clip = list(clip)
         clips.append(numbers_of(clip, "a sequence"))
 
     if not clips or any(clip.ndim < 3 or len(clip) == 0 for clip in clips):

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ._catalogue import OPTIONS, Description, keyword
+from ._catalogue import MACHINE_KEYS, OPTIONS, Description, keyword
 from ._errors import Error
 from ._images import Array, file_name, numbers_of, pixels_of
 
@@ -64,10 +64,19 @@ def is_array(value: object) -> bool:
     return not isinstance(value, (str, os.PathLike, numbers.Number, np.generic, Mapping))
 
 
+def _assignments_under(prefix: str, changes: Mapping[object, object]) -> Iterator[str]:
+    for name, value in changes.items():
+        key = f"{prefix}{name}"
+        if isinstance(value, Mapping):
+            yield from _assignments_under(f"{key}.", value)
+        else:
+            yield f"{key}={text_of(key, value)}"
+
+
 def assignments_of(changes: object) -> list[str]:
-    """`machine_set` is a dict of keys, or one or several KEY=VALUE."""
+    """`machine_set` is a dict, nested as in a machine's file or not; or one or several KEY=VALUE."""
     if isinstance(changes, Mapping):
-        return [f"{key}={text_of(str(key), value)}" for key, value in changes.items()]
+        return list(_assignments_under("", changes))
     several = changes if isinstance(changes, (list, tuple)) else [changes]
     return [text_of("machine_set", change) for change in several]
 
@@ -79,7 +88,10 @@ def settings_of(
     for name, value in options.items():
         kind = kind_of(name, description)
         spelling = name.replace("_", "-") if keyword(name) in OPTIONS else name
-        if value is None:
+        if not kind and name in MACHINE_KEYS:
+            if value is not None:
+                yield "machine-set", f"{name}={text_of(name, value)}"
+        elif value is None:
             yield spelling, None
         elif keyword(name) == "machine_set":
             yield from ((spelling, assignment) for assignment in assignments_of(value))

@@ -6,6 +6,9 @@ import functools
 import json
 from typing import Any
 
+import numpy as np
+from numpy.typing import DTypeLike
+
 from . import _display
 from ._errors import Error
 from ._images import Array
@@ -32,6 +35,10 @@ class Result:
         for output in self.outputs.values():
             return output
         raise Error(f"{self.report['program']} declares no output")
+
+    def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> Array:
+        """So a result can stand for its image: as the next run's input, or in `plt.imshow`."""
+        return np.array(self.image, dtype) if copy else np.asarray(self.image, dtype)
 
     @functools.cached_property
     def report(self) -> dict[str, Any]:

@@ -58,6 +58,8 @@ def _cell(name: str, value: object, position: int) -> object:
     is_picture = is_array(value) and np.size(value) > _MOST_NUMBERS_IN_A_CELL  # type: ignore
     if is_picture or (keyword(name) == "input" and is_array(value)):
         return position
+    if is_array(value) and np.ndim(value) == 2:  # type: ignore[arg-type]
+        return ";".join(text_of(name, row) for row in np.asarray(value))
     return text_of(name, value, "size" if keyword(name) in ("mesh", "frame", "size") else "")
 
 
@@ -110,9 +112,7 @@ class _Planner:
         description = self._descriptions[program]
 
         options = {name: place(v) for name, v in settings.items() if kind_of(name, description)}
-        keys = {name: v for name, v in settings.items() if name in MACHINE_KEYS.keys() - options}
-        fixed = assignments_of(options.pop("machine_set", None) or [])
-        options["machine_set"] = [*fixed, *assignments_of(keys)]
+        options.update((name, settings[name]) for name in settings if name in MACHINE_KEYS)
 
         inputs = self._inputs
         if "input" in settings.keys() - options:

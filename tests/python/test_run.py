@@ -75,6 +75,11 @@ class Arrays(Package):
             self.assert_same(pixmesh.run("median", array).image, self.result("median", array))
         self.assert_same(pixmesh.run("copy", [[1, 2], [3, 4]]).image, np.array([[1, 2], [3, 4]]))
 
+    def test_a_result_stands_for_its_image(self):
+        result = pixmesh.run("median", pixmesh.run("copy", self.image), border="replicate")
+        self.assert_same(np.asarray(result), cv2.medianBlur(self.image, 3))
+        self.assertFalse(np.shares_memory(np.array(result), result.image))
+
     def test_what_is_no_image_is_refused(self):
         self.fails("no pixels", "copy", np.zeros((0, 5), "u1"))
         self.fails("no pixels", "copy", [])
@@ -146,6 +151,11 @@ class Options(Package):
         Path("mine").write_text(json.dumps(machine))
         for given in {**machine, "alu_bits": np.int64(4)}, Path("mine"), "./mine":
             self.assert_as_command(pixmesh.run("sobel", self.image, machine=given), "sobel", "--machine=./mine")
+
+        changes = {"alu_bits": 4, "latency.alu": 2}
+        for options in changes, {"machine_set": changes}, {"machine_set": {"alu_bits": 4, "latency": {"alu": 2}}}:
+            result = pixmesh.run("sobel", self.image, **options, machine="mpp", port_bits=None)
+            self.assert_as_command(result, "sobel", "--machine=mpp", "--machine-set=alu_bits=4", "--machine-set=latency.alu=2")
 
     def test_mistakes_are_named(self):
         self.fails("did you mean 'sobel'", "sobol", self.image)
@@ -269,7 +279,7 @@ class Frames(Package):
         np.testing.assert_array_equal(job.run(self.image).image, 2 * self.image.astype(int))
 
     def test_a_whole_clip_at_once(self):
-        result = pixmesh.run("harris", self.clip, video=True, outputs=["marked", "corners"])
+        result = pixmesh.run("harris", iter(self.clip), video=True, outputs=["marked", "corners"])
         self.assert_same(result.image, self.result("harris", "clip.npy", "--video"))
         self.assertEqual(result.outputs["corners"].dtype.names, ("frame", "x", "y", "score"))
         np.testing.assert_array_equal(result.outputs["corners"].tolist(),

@@ -75,9 +75,9 @@ class Tables(Sweeps):
             rows = pixmesh.sweep("sobel", vary={"input": inputs})
             self.assert_as_command(rows, "sobel", "--vary=input=image.npy,other.npy")
 
-        vary = {"input": [self.image], "weights": [[1, 2], np.ones((11, 11))], "machine": [{"name": "a", "alu_bits": 2}]}
+        vary = {"input": [self.image], "weights": [[1, 2], np.ones((11, 11)), [[1], [2]]], "machine": [{"name": "a", "alu_bits": 2}]}
         rows = pixmesh.sweep("convolve", vary=vary)
-        self.assertEqual([[row[name] for name in vary] for row in rows], [[0, "1,2", "a"], [0, 1, "a"]])
+        self.assertEqual([[row[name] for name in vary] for row in rows], [[0, "1,2", "a"], [0, 1, "a"], [0, "1;2", "a"]])
         alone = pixmesh.run("convolve", self.image, weights=np.ones((11, 11)), machine={"alu_bits": 2})
         self.assertEqual(rows[1]["cycles.total"], alone.report["cycles"]["total"])
 
