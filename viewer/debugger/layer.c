@@ -45,7 +45,7 @@ static px_layer layer_set_by(const px_instruction *in, px_type type) {
 
 static bool find_layer(const px_program *program, char *name, px_layer *layer,
                        px_suggestion *suggestion) {
-    const px_instruction *first = px_find_variable(program, name, suggestion);
+    const px_instruction *first = px_first_assignment(program, name, suggestion);
     if (first) {
         *layer = layer_set_by(first, layer->type);
         return true;

@@ -42,8 +42,8 @@ const char *px_variable_in(const px_program *program, size_t before, px_operand 
 }
 
 /* One that is first a scalar and then differs from PE to PE counts as the PEs'. */
-const px_instruction *px_find_variable(const px_program *program, const char *name,
-                                       px_suggestion *suggestion) {
+const px_instruction *px_first_assignment(const px_program *program, const char *name,
+                                          px_suggestion *suggestion) {
     const px_instruction *found = NULL;
     PX_EACH(in, program->code) {
         if (sets(in, name) &&

@@ -15,8 +15,8 @@ px_operand px_register_of(const px_program *program, size_t before, const char *
 
 /* The first instruction that sets it, or NULL. Each name of the program is offered as a suggestion.
  */
-const px_instruction *px_find_variable(const px_program *program, const char *name,
-                                       px_suggestion *suggestion);
+const px_instruction *px_first_assignment(const px_program *program, const char *name,
+                                          px_suggestion *suggestion);
 /* For each that the PEs hold, the first instruction that sets it. Gives how many, up to `most`. */
 size_t px_list_variables(const px_program *program, const px_instruction **firsts, size_t most);
 
