@@ -11,6 +11,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
+enum { CODE_INDENT = 3 };
+
 /* Runs of blanks become one, since a listing has little room. */
 static px_row row_from(px_row_kind kind, int line, const char *text) {
     px_row row = {kind, line};
@@ -142,9 +144,11 @@ bool px_listing_open(px_listing *l, const px_program *program, bool is_assembly,
     if (ok && program->is_from_c)
         ok = list_c(l, source);
 
-    for (size_t i = 0; i < l->rows.count; i++)
-        l->rows.items[i].is_numbered =
-            l->rows.items[i].kind == (l->is_compiled ? PX_ROW_SOURCE : PX_ROW_CODE);
+    for (size_t i = 0; i < l->rows.count; i++) {
+        px_row *row = &l->rows.items[i];
+        row->is_numbered = row->kind == (l->is_compiled ? PX_ROW_SOURCE : PX_ROW_CODE);
+        row->indent = row->kind == PX_ROW_CODE ? CODE_INDENT : 0;
+    }
 
     free(source.items);
     return ok || px_out_of_memory(error);

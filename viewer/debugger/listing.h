@@ -11,7 +11,7 @@ typedef struct {
     int line; /* the file's; or, for a kernel, the listing's own */
     char text[120];
     bool is_numbered; /* so its line is shown beside it */
-    int indent;       /* in columns; only C keeps its own */
+    int indent;       /* in columns; only `c_source` keeps the file's own */
 } px_row;
 
 typedef PX_VECTOR(px_row) px_row_list;

@@ -101,7 +101,7 @@ static px_style style_of(const px_row *row) {
 
 static px_box text_box_of(const px_row *row, px_box line) {
     enum { COLUMN = 3 }; /* narrower than a letter, to leave room for nested loops */
-    px_cut_left(&line, GUTTER + (row->kind == PX_ROW_CODE ? 8 : 0) + COLUMN * row->indent);
+    px_cut_left(&line, GUTTER + COLUMN * row->indent);
     return line;
 }
 
