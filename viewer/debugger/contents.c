@@ -143,19 +143,27 @@ static void apply(const px_program *program, px_contents_at *c, unsigned *arrays
         c->picture = in->sources[0];
 }
 
-/* What a loop leaves behind is the picture at rest; what it only passes on is in flight. */
+/* Whether the two keep the same passing value, each at its own moment. */
+static bool are_twin_picks(const px_instruction *a, const px_instruction *b) {
+    return px_is_copy(a) && px_is_copy(b) && px_varies(a->guard) && px_varies(b->guard) &&
+           px_same_operand(a->sources[0], b->sources[0]);
+}
+
+/* What a loop leaves behind is the picture at rest; what it only passes on is in flight. Of several
+ * picks from one stream the first is shown, since few PEs may need the others. */
 static px_operand picture_in_loop(const px_program *program, const px_contents_at *all,
                                   px_register_set after, size_t first, size_t last) {
-    px_operand picture = all[last].picture;
+    const px_instruction *keeper = NULL;
     for (size_t i = first; i < last; i++) {
         const px_instruction *in = &program->code.items[i];
         px_operand result = in->results[0];
         if (!in->result_count || in->probe || !holds_pixels(&all[i + 1], result))
             continue;
-        if (px_is_live(&after.files[result.file], result.number))
-            picture = result;
+        if (px_is_live(&after.files[result.file], result.number) &&
+            !(keeper && are_twin_picks(keeper, in)))
+            keeper = in;
     }
-    return picture;
+    return keeper ? keeper->results[0] : all[last].picture;
 }
 
 /* The first register of plain pixels that is needed after the loop, and that it leaves alone. */
@@ -236,10 +244,11 @@ static void steady_loops(const px_program *program, px_contents_at *all,
         lead_into_loop(program, all, first);
 
         /* The picture stays until new pixels are computed. Otherwise the instructions that prepare
-         * the next loop would flash their own copies. */
+         * the next loop would flash their own copies, and the halves of what they pack. */
         for (size_t i = last + 1; i <= count && holds_pixels(&all[i], picture); i++) {
             all[i].picture = picture;
-            bool computes = i < count && code[i].result_count && !px_is_copy(&code[i]);
+            bool computes = i < count && code[i].result_count && !px_is_copy(&code[i]) &&
+                            code[i].opcode != PX_OP_SHL;
             if (computes && holds_pixels(&all[i + 1], code[i].results[0]))
                 break;
         }

@@ -188,14 +188,19 @@ static void draw_on_link(const close_up *v, px_point from, double progress, doub
     draw_packet(v, from.x + way.x * progress, from.y + way.y * progress, length, breadth, value);
 }
 
-/* A send ends in the buffer, short of the PE. One that leaves the mesh ends at its edge. */
-static double furthest_progress(const close_up *v, px_point to) {
-    bool is_send = v->c->flight->instruction->opcode == PX_OP_SEND;
-    if (!px_lies_within(to, v->c->pes))
-        return 0.5;
-    if (!is_send || v->camera.cell < VALUE_CELL)
-        return 1;
-    return 1 - (v->body + v->gap * BUFFER_DEPTH) / 2 / v->camera.cell;
+/* How far a packet that is bound for that place has come. One that leaves the mesh stops at its
+ * edge, and a send stops in the buffer, short of the PE. */
+static double progress_towards(const close_up *v, px_point to) {
+    double cell = v->camera.cell;
+    double furthest = px_lies_within(to, v->c->pes) ? 1 : 0.5;
+    if (cell < VALUE_CELL)
+        return fmin(v->c->progress, furthest);
+
+    if (v->c->flight->instruction->opcode == PX_OP_SEND)
+        furthest = fmin(furthest, 1 - (v->body + v->gap * BUFFER_DEPTH) / 2 / cell);
+
+    /* It starts and ends only just under the PEs, so that it is in sight for all of the move. */
+    return fmin(0.5 + (2 * v->c->progress - 1) * v->gap / cell, furthest);
 }
 
 /* The edge rule may bring this PE a packet from beyond the mesh. */
@@ -210,7 +215,7 @@ static void draw_entering_packet(const close_up *v, px_point pe) {
     double value =
         px_lies_within(sender, c->pes) ? px_effect_at(c, c->flight, sender.x, sender.y) : 0;
     if (!isnan(value))
-        draw_on_link(v, from, px_confine(c->progress, 0.5, furthest_progress(v, pe)), value);
+        draw_on_link(v, from, fmax(progress_towards(v, pe), 0.5), value);
 }
 
 /* A packet that will go on waits at a corner of its PE, unless it is still in the buffer. */
@@ -231,7 +236,7 @@ static void draw_packets_of(const close_up *v, px_point pe) {
     if (c->progress < 1) {
         draw_entering_packet(v, pe);
         if (!isnan(value))
-            draw_on_link(v, pe, fmin(c->progress, furthest_progress(v, to)), value);
+            draw_on_link(v, pe, progress_towards(v, to), value);
         return;
     }
 

@@ -84,7 +84,11 @@ static bool film_run(const shoot *k) {
     double total = 0;
     for (uint64_t step = 0; step < r->total.steps; step++)
         total += weight_of(p, step);
-    int frames = (int)fmin(k->options.most_frames - 1, total);
+
+    size_t stops = 0; /* before the end, which has a frame of its own */
+    while (stops < p->holds.count && p->holds.items[stops].step < r->total.steps)
+        stops++;
+    int frames = (int)fmin(k->options.most_frames - 1, fmax(total, (double)stops));
 
     /* If the frames skip steps, the scene is drawn as in fast play, where less flickers. */
     p->speed = total > 2 * frames ? PX_TOP_SPEED : 0;
@@ -100,10 +104,9 @@ static bool film_run(const shoot *k) {
         double wanted = total * frame / frames;
         while (step + 1 < r->total.steps && passed + weight_of(p, step) <= wanted)
             passed += weight_of(p, step++);
-        while (hold < p->holds.count && p->holds.items[hold].step >= r->total.steps)
-            hold++;
 
-        if (hold < p->holds.count && p->holds.items[hold].step <= step)
+        bool needs_every_frame = stops - hold >= (size_t)(frames - frame);
+        if (hold < stops && (p->holds.items[hold].step <= step || needs_every_frame))
             ok = add_stop(k, p->holds.items[hold++]);
         else
             ok = add_moment(k, step, fmin((wanted - passed) / weight_of(p, step), 1));

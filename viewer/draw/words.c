@@ -6,7 +6,7 @@ const char *px_scene_title(const px_scene *s) {
 }
 
 /* A register that travels for many turns of a loop is shown by its packets alone, over the pixels
- * that have come to rest. In fast play the picture would flicker if it followed each move. */
+ * that have come to rest. In fast play the picture would flicker if it followed a loop's moves. */
 px_layer px_shown_layer(const px_scene *s) {
     const px_player *p = &s->player;
     if (s->layer.kind != PX_LAYER_PICTURE)
@@ -19,7 +19,8 @@ px_layer px_shown_layer(const px_scene *s) {
     const px_effect *flight = &p->flight;
     bool is_moving = flight->instruction && flight->step == px_now(&p->session->replay)->steps;
     bool is_register = flight->operand.kind == PX_REGISTER && px_varies(flight->operand);
-    if (is_moving && is_register && !flight->is_stream && !px_is_playing_fast(p))
+    bool would_flicker = px_is_playing_fast(p) && px_contents_now(p->session)->is_in_loop;
+    if (is_moving && is_register && !flight->is_stream && !would_flicker)
         return (px_layer){PX_LAYER_PICTURE, flight->operand};
     return s->layer;
 }
