@@ -59,6 +59,15 @@ static px_string source_value(const narrator *n, int source) {
                            DIGITS);
 }
 
+/* As the mesh shows it: of several packed pixels, the lowest. */
+static px_string as_shown(const narrator *n, int source, uint64_t bits) {
+    px_layer_values values = px_read_register(n->s, n->in->sources[source]);
+    if (values.mask && values.mask != UINT64_MAX)
+        return px_string_of("%s (packed)",
+                            px_format_value(values.type, bits & values.mask, DIGITS).text);
+    return px_format_value(type_of_source(n, source), bits, DIGITS);
+}
+
 /* "a", "a and b" or "a, b and c" */
 static px_passage list_of(const narrator *n, int count, px_string (*item)(const narrator *, int)) {
     px_passage list = {""};
@@ -126,7 +135,7 @@ static void tell_computation(narrator *n) {
     }
     if (strcmp(stem_of(in).text, "mov") == 0) {
         if (!are_constants)
-            px_say(&n->example, "gets %s", source_value(n, 0).text);
+            px_say(&n->example, "gets %s", as_shown(n, 0, sources[0]).text);
         return;
     }
 
@@ -138,20 +147,13 @@ static void tell_computation(narrator *n) {
 
 /* Links */
 
-/* As the mesh shows it: of several packed pixels, the lowest. */
 static px_string word_from(const narrator *n, int word, px_point sender) {
     const px_instruction *in = n->in;
-    px_operand source = in->sources[word];
-    uint64_t bits = peek(n, source, sender);
+    uint64_t bits = peek(n, in->sources[word], sender);
     uint64_t width = in->detail.kind ? peek(n, in->detail, sender) & 127 : 64;
     if (width < 64)
         bits &= (UINT64_C(1) << width) - 1;
-
-    px_layer_values values = px_read_register(n->s, source);
-    if (values.mask && values.mask != UINT64_MAX)
-        return px_string_of("%s (packed)",
-                            px_format_value(values.type, bits & values.mask, DIGITS).text);
-    return px_format_value(type_of_source(n, word), bits, DIGITS);
+    return as_shown(n, word, bits);
 }
 
 static px_string word_sent(const narrator *n, int word) {

@@ -6,7 +6,7 @@
 
 /* What the upcoming instruction does, in the program's own names, and with that PE's values:
  *
- *     Every PE sets sum = left + right. In PE (3, 4), 70 + 150 = 220.
+ *     Every PE sets sum = left + right. PE (3, 4) gets 70 + 150 = 220.
  *
  * At the run's end it says so, or gives the fault. */
 px_passage px_narrate(const px_session *s, px_point pe);

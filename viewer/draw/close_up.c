@@ -5,8 +5,8 @@
 #include "base/arena.h"
 #include "viewer/draw/scene.h"
 
-/* How large a PE's cell must be to show its value, its buffers, and its other registers. */
-enum { VALUE_CELL = 28, BUFFER_CELL = 46, DETAIL_CELL = 130 };
+/* How large a PE's cell must be to show its buffers, and its other registers. */
+enum { BUFFER_CELL = 46, DETAIL_CELL = 130 };
 enum { SMALLEST_TEXT = 8, SMALLEST_PACKET_TEXT = 7, LARGEST_TEXT = 26 };
 enum { PACKET_EDGE = 0x5C3A00, BUFFER_EDGE = 0x9AA3AE };
 
@@ -139,7 +139,7 @@ static void draw_pe(const close_up *v, int x, int y) {
     double cell = v->camera.cell;
     uint32_t colour = px_resting_colour(v->c, x, y);
     px_box box = px_square_at(v->camera, x, y, v->body);
-    if (cell >= VALUE_CELL)
+    if (cell >= PX_VALUE_CELL)
         px_fill_box(v->canvas, px_inset(box, -1), PX_FAINT_INK);
     px_fill_box(v->canvas, box, colour);
 
@@ -147,7 +147,7 @@ static void draw_pe(const close_up *v, int x, int y) {
     px_box value = box;
     if (cell >= DETAIL_CELL)
         value = px_cut_top(&box, 32);
-    if (cell >= VALUE_CELL && px_is_present(shown, x, y))
+    if (cell >= PX_VALUE_CELL && px_is_present(shown, x, y))
         write_number(v->canvas, value, px_value_at(shown, x, y), colour, SMALLEST_TEXT);
     if (cell >= DETAIL_CELL)
         draw_details(v, box, x, y, colour);
@@ -183,7 +183,7 @@ static void draw_on_link(const close_up *v, px_point from, double progress, doub
     double breadth = v->body * (way.x || cell < BUFFER_CELL ? 0.66 : 0.95);
 
     /* Without values to keep clear of, it is as large as leaves something to see under it. */
-    if (cell < VALUE_CELL)
+    if (cell < PX_VALUE_CELL)
         length = breadth = cell * (v->c->flight->count == px_area(v->c->pes) ? 0.5 : 0.9);
     draw_packet(v, from.x + way.x * progress, from.y + way.y * progress, length, breadth, value);
 }
@@ -193,7 +193,7 @@ static void draw_on_link(const close_up *v, px_point from, double progress, doub
 static double progress_towards(const close_up *v, px_point to) {
     double cell = v->camera.cell;
     double furthest = px_lies_within(to, v->c->pes) ? 1 : 0.5;
-    if (cell < VALUE_CELL)
+    if (cell < PX_VALUE_CELL)
         return fmin(v->c->progress, furthest);
 
     if (v->c->flight->instruction->opcode == PX_OP_SEND)
@@ -223,7 +223,7 @@ static void draw_landed_packet(const close_up *v, px_point pe, double value) {
     px_direction direction = v->c->flight->instruction->direction;
     bool is_in_buffer = !px_is_diagonal(direction) &&
                         px_is_present(&v->buffers[px_opposite(direction)], pe.x, pe.y);
-    if (v->camera.cell < VALUE_CELL)
+    if (v->camera.cell < PX_VALUE_CELL)
         draw_on_link(v, pe, 0, value);
     else if (!is_in_buffer)
         draw_packet(v, pe.x + 0.42, pe.y - 0.42, v->gap - 2, v->gap * 0.8, value);
@@ -282,13 +282,13 @@ double px_body_side(double cell) {
         return cell * 0.62;
     if (cell >= BUFFER_CELL)
         return cell * 0.52;
-    return cell >= VALUE_CELL ? cell * 0.72 : cell - 1;
+    return cell >= PX_VALUE_CELL ? cell * 0.72 : cell - 1;
 }
 
 /* Each kind of thing is drawn for all the PEs in sight, before the next kind goes on top. */
 bool px_draw_close_up(const px_colouring *c, px_canvas *canvas, px_camera camera) {
     const px_session *session = c->scene->player.session;
-    bool shows_values = camera.cell >= VALUE_CELL;
+    bool shows_values = camera.cell >= PX_VALUE_CELL;
     bool shows_links = camera.cell >= BUFFER_CELL;
     bool packets_go_under = shows_values && c->progress < 1;
     double body = px_body_side(camera.cell);

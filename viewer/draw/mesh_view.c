@@ -168,7 +168,7 @@ static void stroke_with_halo(px_canvas *canvas, uint32_t rgb, double width) {
 static void draw_hops(const px_trail *t, px_canvas *canvas, px_camera camera, const px_replay *r,
                       bool in_the_past, uint32_t rgb) {
     uint64_t now = px_now(r)->steps;
-    double gap = camera.cell >= 28 ? 0.33 : 0; /* keeps clear of the values */
+    double gap = camera.cell >= PX_VALUE_CELL ? 0.33 : 0; /* keeps clear of the values */
 
     px_begin_path(canvas);
     for (size_t i = 0; i < t->stops.count; i++) {
@@ -194,13 +194,32 @@ static void draw_hops(const px_trail *t, px_canvas *canvas, px_camera camera, co
                      in_the_past ? 4 : 1.5);
 }
 
+static void draw_ring(px_canvas *canvas, px_camera camera, px_point pe, uint32_t rgb) {
+    px_box at = px_square_at(camera, pe.x, pe.y, 0);
+    px_begin_path(canvas);
+    px_arc(canvas, at.x, at.y, fmax(camera.cell * 0.42, 6), 0, 2 * M_PI);
+    stroke_with_halo(canvas, rgb, 3);
+}
+
+/* If the PE shows a value, the cross stands on its corner. */
+static void draw_cross(px_canvas *canvas, px_camera camera, px_point pe) {
+    px_box box = px_square_at(camera, pe.x, pe.y, fmax(camera.cell * 0.84, 12));
+    if (camera.cell >= PX_VALUE_CELL)
+        box = px_square_at(camera, pe.x - 0.38, pe.y + 0.38, camera.cell * 0.26);
+
+    px_begin_path(canvas);
+    px_move_to(canvas, box.x, box.y);
+    px_line_to(canvas, box.x + box.width, box.y + box.height);
+    px_move_to(canvas, box.x + box.width, box.y);
+    px_line_to(canvas, box.x, box.y + box.height);
+    stroke_with_halo(canvas, PX_FLASH, 3);
+}
+
 /* A ring is wherever the pixel has got to, and a cross is where it was lost. */
 static void draw_trail(const px_replay *r, const px_trail *t, px_canvas *canvas, px_camera camera,
                        uint32_t rgb) {
     enum { MOST_RINGS = 64 };
     uint64_t now = px_now(r)->steps;
-    double radius = fmax(camera.cell * 0.42, 6);
-
     draw_hops(t, canvas, camera, r, false, rgb);
     draw_hops(t, canvas, camera, r, true, rgb);
 
@@ -214,15 +233,10 @@ static void draw_trail(const px_replay *r, const px_trail *t, px_canvas *canvas,
         while (stop->from >= 0 && stop->step >= now)
             stop = &t->stops.items[stop->from];
 
-        px_box at = px_square_at(camera, stop->pe.x, stop->pe.y, 0);
-        px_begin_path(canvas);
-        for (int slope = -1; is_lost && slope <= 1; slope += 2) {
-            px_move_to(canvas, at.x - radius, at.y - slope * radius);
-            px_line_to(canvas, at.x + radius, at.y + slope * radius);
-        }
-        if (!is_lost)
-            px_arc(canvas, at.x, at.y, radius, 0, 2 * M_PI);
-        stroke_with_halo(canvas, is_lost ? PX_FLASH : rgb, 3);
+        if (is_lost)
+            draw_cross(canvas, camera, stop->pe);
+        else
+            draw_ring(canvas, camera, stop->pe, rgb);
         rings++;
     }
 }
@@ -288,8 +302,12 @@ void px_draw_mesh(px_scene *s, px_canvas *canvas, px_box box) {
 
     const px_replay *r = &s->player.session->replay;
     mark_subject(s, canvas, camera);
-    draw_trail(r, &s->victim, canvas, camera, PX_FLASH);
     draw_trail(r, &s->trail, canvas, camera, PX_GREEN);
+
+    /* The two may have come the same way, so the victim's trail runs a little lower. */
+    px_camera lower = camera;
+    lower.top += fmin(camera.cell * 0.2, 7);
+    draw_trail(r, &s->victim, canvas, lower, PX_FLASH);
     if (s->zoom > 1.01 && !(s->is_export && s->panel != PX_PANEL_ALL))
         draw_minimap(s, &colouring, canvas, camera);
     px_canvas_restore(canvas);

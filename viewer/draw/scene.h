@@ -235,8 +235,8 @@ bool px_is_waiting(const px_colouring *c, int x, int y);
 uint32_t px_resting_colour(const px_colouring *c, int x, int y);
 /* The colour of a packet with that value. */
 uint32_t px_packet_colour(const px_colouring *c, double value);
-/* close_up.c, for PEs of at least this side. */
-enum { PX_CLOSE_CELL = 11 };
+/* close_up.c, for PEs of at least the first side. From the second on, they show their values. */
+enum { PX_CLOSE_CELL = 11, PX_VALUE_CELL = 28 };
 /* The side of a PE itself, within its cell. */
 double px_body_side(double cell);
 /* Gives whether it showed a full buffer. */
