@@ -100,7 +100,8 @@ void px_report_totals(json_t *report, const px_totals *totals, const px_machine 
 
 char *px_finish_report(json_t *report, const px_totals *totals) {
     const char *cpu = px_vector_level_names[PX_MAX(totals->vector_level, PX_VECTOR_BASELINE)];
-    json_object_set_new(report, "host", json_pack("{s:f, s:s}", "simulate_seconds", totals->seconds, "cpu", cpu));
+    json_object_set_new(report, "host",
+                        json_pack("{s:f, s:s}", "simulate_seconds", totals->seconds, "cpu", cpu));
     return json_dumps(report, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
 }
 

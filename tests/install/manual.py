@@ -12,6 +12,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2]
 # These build, install or submit; `check` does the first two in a place of its own.
 ELSEWHERE = re.compile(r"scripts/|sudo |pkg-config|#SBATCH")
+OPENS_WINDOW = re.compile(r"^pixmesh view(?!.*--(export|answers))", re.M)
 
 
 def blocks(page):
@@ -19,9 +20,7 @@ def blocks(page):
 
 
 def run(script):
-    script = re.sub(
-        r"^pixmesh view(?!.*--export)", "pixmesh view --export view.png", script, 0, re.M
-    )
+    script = OPENS_WINDOW.sub("pixmesh view --export view.png", script)
     done = subprocess.run(
         ["bash", "-ec", script],
         stdin=subprocess.DEVNULL,
@@ -47,6 +46,7 @@ shutil.copy("examples/loops/heat.c", "mine.c")
 Path("filter.csv").write_text("1,0,-1\n")
 Path("blur.c").write_text(blocks("docs/loops.md")[0][1])
 Path("slope.pxs").write_text(blocks("docs/assembly.md")[0][1])
+Path("slope.lesson").write_text(blocks("docs/lessons.md")[0][1])
 run("pixmesh run slope.pxs photo.png -o slope.png")
 
 count = 0

@@ -35,6 +35,18 @@ class Graph(Case):
         blur = graph["nodes"][names.index("gaussian")]
         self.assertEqual((blur["attributes"], blur["moves"]), ({"size": "5"}, 8))
 
+    def test_a_state_is_read_and_goes_on_to_the_next_frame(self):
+        Path("a.pipe").write_text("pipe 2\ninput a\nstate s = 0\ns = max(s, a)\noutput b = s\n")
+        Path("b.pipe").write_text(Path("a.pipe").read_text().replace("= 0", "= a / 2"))
+        Path("c.pxs").write_text(
+            ".pixmesh 2\n.input a\n.output b\n.state s\nin r1, a\nmax s, s, r1\nout b, s\n"
+        )
+        for program in "a.pipe", "b.pipe", "c.pxs":
+            graph = self.model(program, "--frame", "8x8")
+            (state,) = (node["id"] for node in graph["nodes"] if node["kind"] == "state")
+            self.assertEqual([p["to"] for p in graph["planes"] if p["state"]], [state], program)
+            self.assertIn(state, [p["from"] for p in graph["planes"]], program)
+
     def test_nodes_add_up_to_the_report(self):
         np.save("a.npy", self.noise(20, 20, 3))
         for words in [

@@ -154,6 +154,35 @@ class Exercises(Case):
         self.assertLess(abs(int(answers(6)[0]) - 4 * 41), 10)
         self.assertEqual(answers(7)[0], "1")
 
+    def test_a_solution_is_the_extreme_itself(self):
+        Path("a.lesson").write_text(SLOPE.replace("least pixel", "most pixel\n    within: 80"))
+        said = self.pixmesh("view", "--lesson", "a.lesson", "--answers").stdout
+        self.assertIn("   2,1.", said.splitlines())
+        self.assertEqual(self.replies("a.lesson", "", "", "0,0", "")[2], "Right.")
+
+    def test_overwriters_are_those_of_a_model(self):
+        turn = cv2.getRotationMatrix2D((15.5, 15.5), 35, 1)
+        goal = {p: tuple(np.rint(turn @ (*p, 1))) for p in np.ndindex(32, 32)}
+        pixels = [p for p in goal if 0 <= min(goal[p]) and max(goal[p]) < 32]
+        overwriters = {}
+        for axis in 0, 1:  # those that go east or south stop first, and the nearest before the rest
+            hops = {p: goal[p][axis] - p[axis] for p in pixels}
+            resting = {}
+            for p in sorted(pixels, key=lambda p: (hops[p] < 0, abs(hops[p]))):
+                pe = goal[p] if axis else (goal[p][0], p[1])
+                if pe in resting:
+                    overwriters[resting[pe]] = p
+                resting[pe] = p
+            pixels = list(resting.values())
+        self.assertEqual(len(overwriters), 184)
+
+        lost = list(overwriters)[::12]
+        head = (LESSONS / "5-published-rotation.lesson").read_text().split("stop:")[0]
+        asks = [f"exercise: ?\nanswer: overwriter of {x},{y}\n" for x, y in lost]
+        Path("a.lesson").write_text(head + "".join(asks))
+        said = self.pixmesh("view", "--lesson", "a.lesson", "--answers").stdout
+        self.assertEqual(re.findall(r"\d+,\d+", said), ["%d,%d" % overwriters[p] for p in lost])
+
     def test_the_lessons_own_programs_are_right(self):
         image = self.noise(9, 11)
         self.assert_same(self.result(inline_program("2-blur.lesson"), image), self.result("gaussian", image, "--size", 3))
@@ -208,6 +237,11 @@ class Pictures(Case):
         self.assertEqual(sum(delay > 100 for delay in usual), 7)
         slow = self.delays("--lesson", 1, "--panel", "figure", "--pace", 0.5)
         np.testing.assert_allclose(slow, 2 * np.array(usual), atol=1)
+
+    def test_a_short_film_leaves_out_no_stop(self):
+        stops = (LESSONS / "5-published-rotation.lesson").read_text().count("\nstop:")
+        delays = self.delays("--lesson", 5, "--panel", "figure", "--frames", stops + 3)
+        self.assertEqual((sum(delay > 100 for delay in delays), len(delays)), (stops, stops + 3))
 
     def test_packets_hide_no_part_of_a_pe(self):
         for side in sampled((8, 14)):

@@ -49,6 +49,7 @@ typedef struct {
     const px_lesson *lesson;
     const px_exercise *exercise;
     const px_lesson_sources *sources;
+    double tolerance; /* none for the solution, which is the best of the right answers */
     rule rule;
     const char *argument; /* what follows the rule's words */
     px_image *picture;
@@ -164,7 +165,7 @@ static bool find_extremes(const trial *t) {
 
     for (int y = 0; y < pes.height; y++)
         for (int x = 0; x < pes.width; x++)
-            if (sign * px_value_at(&values, x, y) >= best - t->exercise->tolerance)
+            if (sign * px_value_at(&values, x, y) >= best - t->tolerance)
                 accept_place(t, (px_point){x, y});
     return true;
 }
@@ -325,7 +326,7 @@ static bool mark_number(const trial *t, const char *text, px_passage *reply) {
     double printed;
     bool is_as_printed =
         read_number(px_format_measure(t->number).text, &printed) && number == printed;
-    if (is_as_printed || fabs(number - t->number) <= t->exercise->tolerance)
+    if (is_as_printed || fabs(number - t->number) <= t->tolerance)
         return true;
     px_say(reply, "Not yet: that is too %s.", number > t->number ? "high" : "low");
     return false;
@@ -374,7 +375,7 @@ static bool compare_outputs(const trial *t, const px_session *attempt, px_passag
     size_t first = 0;
     size_t count = 0;
     for (size_t i = px_sample_count(&wanted); i-- > 0;) {
-        if (fabs(px_sample(&given, i) - px_sample(&wanted, i)) <= t->exercise->tolerance)
+        if (fabs(px_sample(&given, i) - px_sample(&wanted, i)) <= t->tolerance)
             continue;
         first = i;
         count++;
@@ -441,6 +442,7 @@ bool px_mark_answer(const px_lesson *lesson, size_t exercise, const px_lesson_so
     answer.text = typed.text;
 
     trial t = {lesson, &lesson->exercises.items[exercise], sources, .error = error};
+    t.tolerance = t.exercise->tolerance;
     bool ok = run_trial(&t);
     px_passage remark = {""};
     *verdict = (px_feedback){ok && mark(&t, answer, &remark)};

@@ -90,7 +90,8 @@ static px_type words_of(const px_node *node) {
     return node->wide ? PX_TYPE_I64 : PX_TYPE_I32;
 }
 
-/* Marks the nodes to compile with lanes of I32, and gives a type to the rows that have no choice. */
+/* Marks the nodes to compile with lanes of I32, and gives a type to the rows that have no choice.
+ */
 static void find_fixed_rows(const px_trace *trace, const px_compile_target *target, px_plan *plan) {
     for (int i = 0; i < trace->count; i++) {
         const px_node *node = &trace->nodes[i];
@@ -139,8 +140,8 @@ void px_choose_lanes(px_trace *trace, const px_compile_target *target, px_plan *
     }
 }
 
-/* A row is as small as the smallest loop that makes or reads it. A flag's can hold masks instead, if
- * all those loops are alike and none reads it from the side. */
+/* A row is as small as the smallest loop that makes or reads it. A flag's can hold masks instead,
+ * if all those loops are alike and none reads it from the side. */
 void px_choose_rows(const px_trace *trace, px_plan *plan) {
     int row_bytes[PX_TRACE_CAPACITY];
     for (int i = 0; i < trace->count; i++) {
