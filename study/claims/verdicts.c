@@ -112,8 +112,10 @@ static void judge_paper(px_text *text, const px_claims *claims) {
     if (paper.lossless == paper.runs)
         px_text_add(text, "and loses no pixel.");
     else
-        px_text_add(text, "but it loses pixels: up to %.0f%% of them in a rotation, at %d°.",
-                    100 * px_share_lost(paper.most_lost), paper.most_lost->angle);
+        px_text_add(text,
+                    "but it loses pixels: up to %.0f%% of them in a rotation, at %d° and %d×%d.",
+                    100 * px_share_lost(paper.most_lost), paper.most_lost->angle,
+                    paper.most_lost->size.width, paper.most_lost->size.height);
 }
 
 static void judge_route(px_text *text, const px_claims *claims) {

@@ -18,7 +18,10 @@ typedef struct {
     const px_run *run;
     const px_contents_at *contents;
     origin registers[PX_FILE_COUNT][PX_MOST_SCALARS], arrays[PX_MOST_ARRAYS], memory;
-    size_t state_nodes[PX_MOST_STATES]; /* counting from 1 */
+    struct {
+        size_t node;
+        size_t ready; /* the instruction before which it has its first value */
+    } states[PX_MOST_STATES];
     bool failed;
 } graph_builder;
 
@@ -144,44 +147,50 @@ static origin *origin_of_state(graph_builder *m, const px_state_variable *state)
     return o.kind == PX_REGISTER ? &m->registers[o.file][o.number] : &m->memory;
 }
 
-/* A pipeline's state has a stage that gives it its first value, unless that is zero. */
-static const px_instruction *first_value_of(const px_program *program, px_operand operand) {
-    PX_EACH(in, program->code) {
-        if (!in->region || !in->result_count || !px_same_operand(in->results[0], operand))
-            continue;
-        PX_EACH(stage, program->stages)
-            if (strcmp(stage->name, in->region) == 0 && strcmp(stage->kind, "state") == 0)
-                return in;
+/* The region in which a pipeline gives a state its first value; NULL for one of assembly. A file
+ * that is used twice has two states of each name, in the order of their stages. */
+static const char *region_of_state(const px_program *program, size_t number) {
+    const char *name = program->states.items[number].name;
+    size_t namesakes = 0;
+    for (size_t i = 0; name && i < number; i++)
+        namesakes += program->states.items[i].name && !strcmp(program->states.items[i].name, name);
+
+    PX_EACH(stage, program->stages) {
+        bool is_named = name && stage->result && strcmp(stage->result, name) == 0;
+        if (is_named && strcmp(stage->kind, "state") == 0 && namesakes-- == 0)
+            return stage->name;
     }
     return NULL;
 }
 
-/* Whether or not that stage ran in this frame. */
+/* Each has its node, whether or not that region ran in this frame. */
 static void open_states(graph_builder *m) {
     const px_program *program = m->graph->program;
     for (size_t i = 0; i < program->states.count && !m->failed; i++) {
         const px_state_variable *state = &program->states.items[i];
-        const px_instruction *first = first_value_of(program, state->operand);
+        const char *region = region_of_state(program, i);
         const char *name = state->name ? state->name : "memory";
-        px_graph_node own = {PX_GRAPH_STATE, name, "state", "", name};
+        px_graph_node node = {PX_GRAPH_STATE, region ? region : name, "state", "", name};
+        m->states[i].node = node_for(m, node);
+        *origin_of_state(m, state) = (origin){m->states[i].node + 1};
 
-        m->state_nodes[i] = 1 + (first ? node_of_instruction(m, first) : node_for(m, own));
-        *origin_of_state(m, state) = (origin){m->state_nodes[i]};
+        for (size_t at = 0; region && at < program->code.count; at++)
+            if (program->code.items[at].region && !strcmp(program->code.items[at].region, region))
+                m->states[i].ready = at + 1;
     }
 }
 
-static void close_states(graph_builder *m) {
-    const px_program *program = m->graph->program;
-    const px_contents_at *at_end = &m->contents[program->code.count];
-    for (size_t i = 0; i < program->states.count && !m->failed; i++) {
-        px_operand o = program->states.items[i].operand;
-        bool is_scalar = o.kind == PX_REGISTER && o.file == PX_SCALAR;
-        px_graph_plane plane = {.type = px_type_held(at_end, o),
-                                .channels = 1,
-                                .is_state = true,
-                                .size = is_scalar ? (px_size){0} : m->run->frame};
-        connect(m, origin_of_state(m, &program->states.items[i]), m->state_nodes[i] - 1, plane);
-    }
+/* Hands a state's node what was written to it before that instruction. */
+static void feed_state(graph_builder *m, size_t number, size_t before, bool is_for_next_frame) {
+    const px_state_variable *state = &m->graph->program->states.items[number];
+    bool is_scalar = state->operand.kind == PX_REGISTER && state->operand.file == PX_SCALAR;
+    px_graph_plane plane = {.type = px_type_held(&m->contents[before], state->operand),
+                            .channels = 1,
+                            .is_state = is_for_next_frame,
+                            .size = is_scalar ? (px_size){0} : m->run->frame};
+    connect(m, origin_of_state(m, state), m->states[number].node, plane);
+    if (!is_for_next_frame)
+        *origin_of_state(m, state) = (origin){m->states[number].node + 1};
 }
 
 static char *settings_of(const px_job *job) {
@@ -210,8 +219,13 @@ bool px_build_graph(px_graph *graph, const px_job *job, const px_contents_at *co
         graph->node_of[i] = PX_NO_NODE;
         if (profile[i].cycles)
             take_instruction(&m, i, &profile[i]);
+        for (size_t state = 0; state < program->states.count; state++)
+            if (m.states[state].ready == i + 1)
+                feed_state(&m, state, i + 1, false);
     }
-    close_states(&m);
+
+    for (size_t state = 0; state < program->states.count && !m.failed; state++)
+        feed_state(&m, state, program->code.count, true);
     return !m.failed || px_fail(error, "a graph has at most %d nodes and %d planes",
                                 PX_MOST_GRAPH_NODES, PX_MOST_GRAPH_PLANES);
 }
