@@ -10,6 +10,7 @@
  *     plan/     decides when each node makes its rows, and where it keeps them
  *     native/   compiles runs of nodes to AVX-512 loops
  *     sweep.c   runs the plan, by those loops or by interpret.c and lanes.c
+ *     flush.c   has the trace swept, all of it or a part, and takes the results
  *     fast.c    is the engine: it decides when to record and when to flush
  */
 #ifndef PX_SIMULATOR_FAST_FAST_H

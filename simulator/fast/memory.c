@@ -2,6 +2,7 @@
  * does, but visits only the active PEs, and leaves it every case that is rare or that faults. */
 #include "simulator/fast/memory.h"
 
+#include "simulator/fast/trace/early.h"
 #include "simulator/reference/reference.h"
 
 /* An operand's value in every PE. */
@@ -11,10 +12,11 @@ typedef struct {
     bool is_wide;
 } operand_lanes;
 
-static operand_lanes lanes_of(const px_simulator *s, px_operand operand) {
+static operand_lanes lanes_of(const px_trace *trace, px_operand operand) {
     if (operand.kind != PX_REGISTER)
         return (operand_lanes){NULL, operand.bits};
-    return (operand_lanes){s->planes.homes[px_register_home(operand)], 0, operand.file == PX_WIDE};
+    return (operand_lanes){px_trace_plane_of(trace, px_register_home(operand)), 0,
+                           operand.file == PX_WIDE};
 }
 
 static inline uint64_t at(const operand_lanes *c, size_t lane) {
@@ -29,14 +31,14 @@ typedef struct {
     size_t width, stride;      /* the lanes between them are padding */
 } walk;
 
-static walk start_walk(const px_simulator *s, const px_issue *issue) {
-    walk w = {.guard = lanes_of(s, issue->guard).plane, .stride = s->planes.stride};
+static walk start_walk(const px_trace *trace, const px_issue *issue) {
+    walk w = {.guard = lanes_of(trace, issue->guard).plane, .stride = trace->planes->stride};
     w.negated = issue->instruction->guard_negated;
-    w.width = w.row_end = (size_t)s->planes.size.width;
+    w.width = w.row_end = (size_t)trace->planes->size.width;
 
     /* A guard that has no plane is zero everywhere. */
     bool is_nobody = issue->guard.kind != PX_ABSENT && !w.guard && !w.negated;
-    w.end = is_nobody ? 0 : w.stride * (size_t)s->planes.size.height;
+    w.end = is_nobody ? 0 : w.stride * (size_t)trace->planes->size.height;
     return w;
 }
 
@@ -63,10 +65,10 @@ static inline bool finds_active(walk *w) {
     return false;
 }
 
-#define FOR_EACH_ACTIVE(w, s, issue)                                                               \
-    for (walk w = start_walk(s, issue); finds_active(&(w)); (w).lane++)
+#define FOR_EACH_ACTIVE(w, trace, issue)                                                           \
+    for (walk w = start_walk(trace, issue); finds_active(&(w)); (w).lane++)
 
-bool px_is_plain_access(const px_simulator *s, const px_issue *issue) {
+bool px_is_plain_access(const px_simulator *s, const px_trace *trace, const px_issue *issue) {
     px_form form = px_operation_of(issue->instruction)->form;
     bool is_local = form == PX_FORM_READ || form == PX_FORM_WRITE;
     bool is_tally =
@@ -81,8 +83,8 @@ bool px_is_plain_access(const px_simulator *s, const px_issue *issue) {
 
     /* Every address must be good. */
     uint64_t addresses = px_address_count(s, issue);
-    operand_lanes address = lanes_of(s, issue->sources[0]);
-    FOR_EACH_ACTIVE(w, s, issue)
+    operand_lanes address = lanes_of(trace, issue->sources[0]);
+    FOR_EACH_ACTIVE(w, trace, issue)
     if (at(&address, w.lane) >= addresses)
         return false;
     return true;
@@ -128,7 +130,8 @@ static inline bool put(px_simulator *s, const px_issue *issue, bool is_wide, uin
     return !is_wide || put_local(s, address + 1, lane, bits >> 32);
 }
 
-bool px_access_memory(px_simulator *s, const px_issue *issue, px_outcome *outcome) {
+bool px_access_memory(px_simulator *s, const px_trace *trace, const px_issue *issue,
+                      px_outcome *outcome) {
     const px_instruction *instruction = issue->instruction;
     bool is_wide = px_is_wide(px_operation_of(instruction)->type);
     bool is_tally = px_operation_of(instruction)->form == PX_FORM_ACCUMULATE;
@@ -140,10 +143,10 @@ bool px_access_memory(px_simulator *s, const px_issue *issue, px_outcome *outcom
         return false;
 
     /* After opening the results, which may give one of these its plane. */
-    operand_lanes address = lanes_of(s, issue->sources[0]);
-    operand_lanes value = lanes_of(s, issue->sources[1]);
+    operand_lanes address = lanes_of(trace, issue->sources[0]);
+    operand_lanes value = lanes_of(trace, issue->sources[1]);
     uint64_t active = 0;
-    FOR_EACH_ACTIVE(w, s, issue) {
+    FOR_EACH_ACTIVE(w, trace, issue) {
         uint64_t where = at(&address, w.lane);
         uint64_t bits = at(&value, w.lane);
         active++;

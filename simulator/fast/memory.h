@@ -3,10 +3,12 @@
 #ifndef PX_SIMULATOR_FAST_MEMORY_H
 #define PX_SIMULATOR_FAST_MEMORY_H
 
-#include "simulator/state.h"
+#include "simulator/fast/trace/trace.h"
 
-/* Whether px_access_memory can do it. Faults are left to the reference engine. */
-bool px_is_plain_access(const px_simulator *s, const px_issue *issue);
-bool px_access_memory(px_simulator *s, const px_issue *issue, px_outcome *outcome);
+/* Whether px_access_memory can do it. Faults are left to the reference engine. The trace must be
+ * empty, unless the instruction writes an array and none of its operands lacks a plane. */
+bool px_is_plain_access(const px_simulator *s, const px_trace *trace, const px_issue *issue);
+bool px_access_memory(px_simulator *s, const px_trace *trace, const px_issue *issue,
+                      px_outcome *outcome);
 
 #endif

@@ -40,7 +40,8 @@ static px_position find_culprit(const px_setup *setup, const px_subject *subject
         culprit = setup->output.position;
 
     for (size_t i = setup->settings.count; job && i-- > 0;)
-        if (!px_job_set(job, setup->settings.items[i].name, setup->settings.items[i].text, &ignored))
+        if (!px_job_set(job, setup->settings.items[i].name, setup->settings.items[i].text,
+                        &ignored))
             culprit = setup->setting_positions.items[i];
     px_job_free(job);
     return culprit;
@@ -186,7 +187,8 @@ const px_lesson_stop *px_current_stop(const px_lesson *lesson, const px_session 
             of_region = stop;
     }
 
-    bool is_repeating = px_simulator_channel(s->replay.simulator) > 0 || px_tile_now(&s->replay) > 1;
+    bool is_repeating =
+        px_simulator_channel(s->replay.simulator) > 0 || px_tile_now(&s->replay) > 1;
     bool has_left = latest && latest->moment.kind == PX_AT_REGION;
     return is_repeating && has_left && of_region ? of_region : latest;
 }

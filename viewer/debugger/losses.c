@@ -120,7 +120,7 @@ static void apply_side_effects(tracker *t, px_point pe) {
 static void replace_label(tracker *t, px_operand result, px_point pe, label new) {
     label old = label_of(t, result, pe);
     bool is_landing = t->has_packets && px_is_copy(t->in) && px_varies(t->in->guard);
-    if (is_landing && old && new && old != new)
+    if (is_landing && old && new &&old != new)
         t->overwrites[old] = (px_loss){pixel_of(t, old), pixel_of(t, new), pe, px_now(t->r)->steps};
     set_label(t, px_register_home(result), pe, new);
 }
@@ -200,7 +200,11 @@ bool px_find_losses(px_replay *r, px_losses *losses, px_error *error) {
     if (input == r->program->arrays.count)
         return true;
 
-    tracker t = {r, losses, error, .pes = planes->size, .input = r->job->run.stores[input].size,
+    tracker t = {r,
+                 losses,
+                 error,
+                 .pes = planes->size,
+                 .input = r->job->run.stores[input].size,
                  .home_count = planes->home_count};
     uint64_t resume = px_now(r)->steps;
     bool ok = px_arena_run(&t.arena, track_run, &t, error);

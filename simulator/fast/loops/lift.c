@@ -25,7 +25,7 @@ bool px_add_motion(px_motion *sum, px_motion more) {
     return true;
 }
 
-static bool are_alike(const px_term *a, const px_term *b) {
+static bool are_alike(const px_loop_term *a, const px_loop_term *b) {
     return a->kind == b->kind && a->wide == b->wide && a->opcode == b->opcode &&
            a->value == b->value && memcmp(a->sources, b->sources, sizeof a->sources) == 0 &&
            memcmp(&a->motion, &b->motion, sizeof a->motion) == 0;
@@ -37,7 +37,7 @@ static int fail(lifting *l) {
     return 0;
 }
 
-static int add(lifting *l, px_term term) {
+static int add(lifting *l, px_loop_term term) {
     px_recurrence *loop = l->loop;
     for (int i = 0; i < loop->term_count; i++)
         if (are_alike(&loop->terms[i], &term))
@@ -52,11 +52,11 @@ static int add(lifting *l, px_term term) {
 }
 
 static int constant(lifting *l, bool wide, uint64_t bits) {
-    return add(l, (px_term){PX_TERM_CONSTANT, wide, .value = bits});
+    return add(l, (px_loop_term){PX_TERM_CONSTANT, wide, .value = bits});
 }
 
 static int operation(lifting *l, px_opcode opcode, int count, const int *sources) {
-    px_term term = {PX_TERM_COMPUTE, px_is_wide(px_operations[opcode].type), opcode, count};
+    px_loop_term term = {PX_TERM_COMPUTE, px_is_wide(px_operations[opcode].type), opcode, count};
     memcpy(term.sources, sources, (size_t)count * sizeof *sources);
     return add(l, term);
 }
@@ -72,14 +72,14 @@ static bool is_constant(const lifting *l, int term, uint64_t bits) {
 /* The many ways to ask whether two values are equal all become one term, or its opposite. */
 
 static int opposite(lifting *l, int flag) {
-    const px_term *term = &l->loop->terms[flag];
+    const px_loop_term *term = &l->loop->terms[flag];
     if (term->opcode == PX_OP_XOR && is_constant(l, term->sources[1], 1))
         return term->sources[0];
     return binary(l, PX_OP_XOR, flag, constant(l, false, 1));
 }
 
 static int equality(lifting *l, int a, int b) {
-    const px_term *term = &l->loop->terms[a];
+    const px_loop_term *term = &l->loop->terms[a];
     if (is_constant(l, b, 0) && (term->opcode == PX_OP_XOR || term->opcode == PX_OP_SUB))
         return equality(l, term->sources[0], term->sources[1]);
     return binary(l, PX_OP_EQ, PX_MIN(a, b), PX_MAX(a, b));
@@ -121,8 +121,8 @@ static int lift_variable(lifting *l, const px_node *node) {
     while (l->loop->variables[number].home != node->subject)
         number++;
 
-    px_term term = {PX_TERM_VARIABLE, node->wide, .value = (uint64_t)number,
-                    .variables = UINT64_C(1) << number};
+    px_loop_term term = {PX_TERM_VARIABLE, node->wide, .value = (uint64_t)number,
+                         .variables = UINT64_C(1) << number};
     return l->loop->variables[number].before = add(l, term);
 }
 
@@ -131,7 +131,7 @@ static int lift_node(lifting *l, const px_node *node) {
     case PX_NODE_CONSTANT:
         return constant(l, node->wide, node->value);
     case PX_NODE_COORDINATE:
-        return add(l, (px_term){PX_TERM_COORDINATE, .value = px_axis_of(node->direction)});
+        return add(l, (px_loop_term){PX_TERM_COORDINATE, .value = px_axis_of(node->direction)});
     case PX_NODE_PLANE:
         return lift_variable(l, node);
     case PX_NODE_COMPUTE:
@@ -144,7 +144,7 @@ static int lift_node(lifting *l, const px_node *node) {
 /* Only a variable may move. But a mask leaves zeros as they are, so it can be applied afterwards.
  */
 static int moved(lifting *l, int number, px_motion motion) {
-    px_term term = l->loop->terms[number];
+    px_loop_term term = l->loop->terms[number];
     bool is_masked = (term.opcode == PX_OP_AND || term.opcode == PX_OP_AND_I64) &&
                      l->loop->terms[term.sources[1]].kind == PX_TERM_CONSTANT;
     if (is_masked)
@@ -169,7 +169,7 @@ static int lift(lifting *l, px_view view) {
 
 /* first + t * growth */
 static int growing(lifting *l, bool wide, uint64_t first, uint64_t growth) {
-    int turn = add(l, (px_term){PX_TERM_TURN});
+    int turn = add(l, (px_loop_term){PX_TERM_TURN});
     if (wide)
         turn = operation(l, PX_OP_U64_FROM_U32, 1, &turn);
     if (growth != 1)

@@ -66,7 +66,7 @@ typedef struct {
     int32_t slope;  /* of a linear term; of a test, that of its first source less its second's */
     bool may_stop;  /* it follows a counter that stops */
     uint64_t tests; /* of a stepwise term */
-} px_term;
+} px_loop_term;
 
 typedef enum {
     PX_VARIABLE_UNSOLVED,
@@ -103,7 +103,7 @@ typedef struct {
 
 typedef struct {
     int term_count, variable_count, guard_count, test_count;
-    px_term terms[PX_MOST_TERMS];
+    px_loop_term terms[PX_MOST_TERMS];
     px_loop_variable variables[PX_MOST_VARIABLES];
     px_loop_guard guards[PX_LONGEST_TURN];
     int tests[PX_MOST_TESTS];
@@ -122,7 +122,7 @@ bool px_find_roles(px_recurrence *loop);
 /* The test for equality without which the term is 0; or PX_NO_TERM. */
 int px_only_test_of(const px_recurrence *loop, int term);
 
-static inline bool px_term_reads(const px_term *term, int variable) {
+static inline bool px_term_reads(const px_loop_term *term, int variable) {
     return term->variables >> variable & 1;
 }
 

@@ -25,12 +25,13 @@ static bool is_comparison(px_opcode opcode) {
     }
 }
 
-static bool is_straight(const px_term *term) {
+static bool is_straight(const px_loop_term *term) {
     return term->course == PX_COURSE_FIXED || term->course == PX_COURSE_LINEAR;
 }
 
 /* The slope of an operation on two straight terms. False if the result is not straight. */
-static bool combine_slopes(px_opcode opcode, const px_term *a, const px_term *b, int32_t *slope) {
+static bool combine_slopes(px_opcode opcode, const px_loop_term *a, const px_loop_term *b,
+                           int32_t *slope) {
     bool has_fixed_side = a->course == PX_COURSE_FIXED || b->course == PX_COURSE_FIXED;
     if ((a->may_stop || b->may_stop) && !has_fixed_side && opcode != PX_OP_NEG)
         return false;
@@ -54,7 +55,7 @@ static bool combine_slopes(px_opcode opcode, const px_term *a, const px_term *b,
 }
 
 static void add_test(px_recurrence *loop, int number) {
-    px_term *term = &loop->terms[number];
+    px_loop_term *term = &loop->terms[number];
     if (loop->test_count == PX_MOST_TESTS) {
         term->course = PX_COURSE_OTHER;
         return;
@@ -67,18 +68,18 @@ static void add_test(px_recurrence *loop, int number) {
 }
 
 static void follow_computation(px_recurrence *loop, int number) {
-    px_term *term = &loop->terms[number];
+    px_loop_term *term = &loop->terms[number];
     term->course = PX_COURSE_FIXED;
     for (int i = 0; i < term->source_count; i++) {
-        const px_term *source = &loop->terms[term->sources[i]];
+        const px_loop_term *source = &loop->terms[term->sources[i]];
         term->course = PX_MAX(term->course, source->course);
         term->tests |= source->tests;
     }
     if (term->course != PX_COURSE_LINEAR)
         return;
 
-    const px_term *a = &loop->terms[term->sources[0]];
-    const px_term *b = &loop->terms[term->sources[term->source_count - 1]];
+    const px_loop_term *a = &loop->terms[term->sources[0]];
+    const px_loop_term *b = &loop->terms[term->sources[term->source_count - 1]];
     term->may_stop = a->may_stop || b->may_stop;
     if (!is_straight(a) || !is_straight(b) || !combine_slopes(term->opcode, a, b, &term->slope))
         term->course = PX_COURSE_OTHER;
@@ -88,13 +89,13 @@ static void follow_computation(px_recurrence *loop, int number) {
         add_test(loop, number);
 }
 
-static void follow_counter(const px_loop_variable *counter, px_term *term) {
+static void follow_counter(const px_loop_variable *counter, px_loop_term *term) {
     term->course = PX_COURSE_LINEAR;
     term->slope = counter->step;
     term->may_stop = counter->test != PX_NO_TERM;
 }
 
-static void follow_variable(const px_recurrence *loop, px_term *term) {
+static void follow_variable(const px_recurrence *loop, px_loop_term *term) {
     const px_loop_variable *variable = &loop->variables[term->value];
     if (variable->role == PX_VARIABLE_FIXED)
         term->course = PX_COURSE_FIXED;
@@ -109,7 +110,7 @@ static void follow_variable(const px_recurrence *loop, px_term *term) {
 /* Gives the terms their courses, as far as the roles so far tell. A term that has one keeps it. */
 static void follow_terms(px_recurrence *loop) {
     for (int i = 0; i < loop->term_count; i++) {
-        px_term *term = &loop->terms[i];
+        px_loop_term *term = &loop->terms[i];
         if (term->course != PX_COURSE_OTHER)
             continue;
 
@@ -178,7 +179,7 @@ static knowledge deduce(px_opcode opcode, knowledge a, knowledge b, knowledge c)
 static knowledge suppose(const px_recurrence *loop, int wanted, int base, int test, bool truth) {
     knowledge known[PX_MOST_TERMS];
     for (int i = 0; i <= wanted; i++) {
-        const px_term *term = &loop->terms[i];
+        const px_loop_term *term = &loop->terms[i];
         knowledge of[3] = {{NUMBER}, {NUMBER}, {NUMBER}};
         for (int s = 0; s < term->source_count; s++)
             of[s] = known[term->sources[s]];
@@ -201,7 +202,7 @@ static bool stays_if(const px_recurrence *loop, const px_loop_variable *v, int t
 }
 
 /* Whether the test is true in one turn at most. */
-static bool holds_once(const px_term *test) {
+static bool holds_once(const px_loop_term *test) {
     return test->opcode == PX_OP_EQ && !test->may_stop;
 }
 
@@ -217,7 +218,7 @@ int px_only_test_of(const px_recurrence *loop, int term) {
 /* The rules. Each is for a variable that reads only itself and those that have a formula. */
 
 static bool is_stream(px_recurrence *loop, px_loop_variable *v) {
-    const px_term *term = &loop->terms[v->after];
+    const px_loop_term *term = &loop->terms[v->after];
     v->mask = UINT64_MAX;
     while ((term->opcode == PX_OP_AND || term->opcode == PX_OP_AND_I64) &&
            loop->terms[term->sources[1]].kind == PX_TERM_CONSTANT) {
@@ -239,7 +240,8 @@ static bool steps_if(const px_recurrence *loop, px_loop_variable *v, int test, b
 }
 
 /* Whether the term compares the variable, or that plus a constant, with something fixed. */
-static bool is_limit(const px_recurrence *loop, const px_loop_variable *v, const px_term *term) {
+static bool is_limit(const px_recurrence *loop, const px_loop_variable *v,
+                     const px_loop_term *term) {
     for (int side = 0; is_comparison(term->opcode) && side < 2; side++)
         if (loop->terms[term->sources[!side]].course == PX_COURSE_FIXED &&
             suppose(loop, term->sources[side], v->before, PX_NO_TERM, false).kind == OFFSET)
@@ -289,7 +291,7 @@ static bool is_delayed(px_recurrence *loop, px_loop_variable *v) {
  * doing so once, if it is the only kind of select on the way. */
 static bool keeps_or_replaces(const px_recurrence *loop, const px_loop_variable *v, int number,
                               int *budget) {
-    const px_term *term = &loop->terms[number];
+    const px_loop_term *term = &loop->terms[number];
     if (number == v->before || !reads(loop, number, v))
         return true;
 
@@ -313,7 +315,7 @@ static bool has_total(const px_recurrence *loop, int term) {
 
 static bool is_sum(px_recurrence *loop, px_loop_variable *v) {
     for (int number = v->after; number != v->before;) {
-        const px_term *term = &loop->terms[number];
+        const px_loop_term *term = &loop->terms[number];
         if (term->opcode != PX_OP_ADD && term->opcode != PX_OP_SUB)
             return false;
 
@@ -368,7 +370,7 @@ static uint64_t assign_roles(px_recurrence *loop) {
 }
 
 /* Whether the term, if it reads from another PE, reads what has only ever moved that way. */
-static bool is_indexed_read(const px_recurrence *loop, const px_term *term) {
+static bool is_indexed_read(const px_recurrence *loop, const px_loop_term *term) {
     if (!px_moves(term->motion))
         return true;
     const px_loop_variable *v = &loop->variables[term->value];

@@ -173,7 +173,7 @@ static px_view stream_at(solver *s, int variable, px_view turn, px_motion more) 
 static px_view variable_at(solver *s, int variable, px_view turn, px_motion more);
 
 static px_view evaluate(solver *s, moment *m, int number) {
-    const px_term *term = &s->loop->terms[number];
+    const px_loop_term *term = &s->loop->terms[number];
     px_view *value = &m->values[number];
     if (value->node != PX_NO_NODE)
         return *value;
@@ -239,7 +239,7 @@ static px_view turn_before(solver *s, px_view first, int32_t slope, px_view boun
 /* The two turns after which the test may change. If it is for equality, it can be true only in the
  * second. For an order, one is where the value meets its limit, and one is where it wraps. */
 static void find_turning_points(solver *s, int number_of_test, px_view points[2]) {
-    const px_term *test = &s->loop->terms[number_of_test];
+    const px_loop_term *test = &s->loop->terms[number_of_test];
     px_view a = term_at(s, test->sources[0], number(s, 0));
     px_view b = term_at(s, test->sources[1], number(s, 0));
     if (test->opcode == PX_OP_EQ) {
@@ -344,7 +344,7 @@ static px_view variable_at(solver *s, int variable, px_view turn, px_motion more
 
 /* The tests of the selects on the way from a latch's term to the latch itself. */
 static uint64_t tests_of_latch(const px_recurrence *loop, int variable, int number) {
-    const px_term *term = &loop->terms[number];
+    const px_loop_term *term = &loop->terms[number];
     if (term->kind != PX_TERM_COMPUTE || !px_term_reads(term, variable))
         return 0;
     return loop->terms[term->sources[0]].tests | tests_of_latch(loop, variable, term->sources[1]) |
@@ -353,7 +353,7 @@ static uint64_t tests_of_latch(const px_recurrence *loop, int variable, int numb
 
 /* The moment's turn where those selects choose a new value, and 0 elsewhere. */
 static px_view turn_if_replaced(solver *s, moment *m, int variable, int term_number) {
-    const px_term *term = &s->loop->terms[term_number];
+    const px_loop_term *term = &s->loop->terms[term_number];
     if (!px_term_reads(term, variable))
         return m->turn;
     if (term->kind != PX_TERM_COMPUTE)
@@ -408,7 +408,7 @@ static px_view final_sum(solver *s, int variable) {
     const px_loop_variable *v = &s->loop->variables[variable];
     px_view sum = s->initial[variable];
     for (int number = v->after; number != v->before;) {
-        const px_term *term = &s->loop->terms[number];
+        const px_loop_term *term = &s->loop->terms[number];
         bool is_swapped = px_term_reads(&s->loop->terms[term->sources[1]], variable);
         sum = binary(s, term->opcode, sum, total_of(s, term->sources[!is_swapped]));
         number = term->sources[is_swapped];

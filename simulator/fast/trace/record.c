@@ -57,7 +57,7 @@ bool px_can_record(const px_simulator *s, const px_issue *issue) {
 
 /* The sweep interleaves the rows of all its nodes, so it cannot put a write to an array before or
  * after another use of that array. */
-static bool conflicts_in_memory(const px_trace *trace, const px_issue *issue) {
+bool px_conflicts_in_memory(const px_trace *trace, const px_issue *issue) {
     bool writes = px_writes_array(issue->instruction);
     for (int i = 0; i < trace->count; i++) {
         const px_node *node = &trace->nodes[i];
@@ -81,7 +81,7 @@ static bool can_wrap(const px_trace *trace, px_view view, px_direction direction
 
 bool px_must_flush_before(px_trace *trace, const px_issue *issue) {
     const px_instruction *instruction = issue->instruction;
-    if (!px_trace_has_room(trace) || (issue->store && conflicts_in_memory(trace, issue)))
+    if (!px_trace_has_room(trace) || (issue->store && px_conflicts_in_memory(trace, issue)))
         return true;
     if (trace->deepest >= PX_DEEPEST_TRACE && moves_vertically(instruction))
         return true;

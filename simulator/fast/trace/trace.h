@@ -177,6 +177,8 @@ px_view px_trace_compute(px_trace *trace, px_opcode opcode, px_view a, px_view b
 
 /* record.c */
 bool px_can_record(const px_simulator *s, const px_issue *issue);
+/* Whether the trace writes the instruction's array, or reads one that the instruction writes. */
+bool px_conflicts_in_memory(const px_trace *trace, const px_issue *issue);
 /* Whether an instruction that can be recorded needs an empty trace. */
 bool px_must_flush_before(px_trace *trace, const px_issue *issue);
 /* Whether the active PEs are counted by a tally. Otherwise they are all, or do not count. */
@@ -186,13 +188,5 @@ static inline bool px_needs_tally(const px_issue *issue) {
 /* `replaced` may be NULL. Any view in it stands for that source of the instruction. */
 void px_record(const px_simulator *s, px_trace *trace, const px_issue *issue,
                const px_view *replaced);
-
-/* early.c */
-/* Roughly what it costs to compute the view, in simple operations on each PE. */
-int px_trace_work(const px_trace *trace, px_view view);
-/* Leaves only what the new sink needs, and returns its number. */
-int px_trace_isolate(px_trace *trace, px_node sink, px_view source);
-/* Has the trace take the view's value from a plane, from now on. */
-void px_trace_substitute(px_trace *trace, px_view view, void *plane);
 
 #endif
