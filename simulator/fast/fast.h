@@ -8,7 +8,8 @@
  *     trace/    records instructions as nodes, and shifts as views of them
  *     loops/    finds closed forms for loops that stream, and adds those to the trace instead
  *     plan/     decides when each node makes its rows, and where it keeps them
- *     native/   compiles runs of nodes to AVX-512 loops
+ *     native/   compiles runs of nodes to loops of machine code
+ *     bind.c    works out the addresses for one strip of the frame
  *     sweep.c   runs the plan, by those loops or by interpret.c and lanes.c
  *     flush.c   has the trace swept, all of it or a part, and takes the results
  *     fast.c    is the engine: it decides when to record and when to flush
@@ -22,7 +23,5 @@ extern const px_engine px_fast_engine;
 
 /* How many turns of loops a simulator's fast engine has solved, and so not run one by one. */
 uint64_t px_solved_turns(const px_simulator *s);
-
-px_vector_level px_best_vector_level(void);
 
 #endif
