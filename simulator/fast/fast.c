@@ -52,10 +52,11 @@ static void stop(px_simulator *s) {
 
 static void forget(px_simulator *s) {
     px_fast_state *engine = px_fast_state_of(s);
-    px_discard_trace(engine);
+    px_trace_clear(&engine->trace);
+    px_trace_forget_bounds(&engine->trace, 0, PX_HOME_TRAFFIC);
+    engine->stash.count = engine->foresight.count = 0;
     px_queue_clear(&engine->queue);
     engine->knows_recurrence = false;
-    memset(engine->trace.plane_bits, 0, sizeof engine->trace.plane_bits);
 }
 
 /* One instruction at a time */
@@ -65,15 +66,25 @@ static bool can_overtake(const px_simulator *s, const px_issue *issue) {
     return issue->store && !px_conflicts_in_memory(&px_fast_state_of(s)->trace, issue);
 }
 
-/* A store to an array needs planes only for its own operands. */
-static bool prepare_store(px_simulator *s, const px_issue *issue) {
-    const px_operand operands[] = {issue->guard, issue->sources[0], issue->sources[1]};
-    px_home homes[PX_COUNT(operands)];
+static bool provide_operands(px_simulator *s, const px_issue *issue) {
+    px_home homes[1 + PX_MOST_PACKET_WORDS];
     int count = 0;
-    for (size_t i = 0; i < PX_COUNT(operands); i++)
-        if (operands[i].kind == PX_REGISTER)
-            homes[count++] = px_register_home(operands[i]);
+    if (issue->guard.kind == PX_REGISTER)
+        homes[count++] = px_register_home(issue->guard);
+    for (int i = 0; i < issue->instruction->source_count; i++)
+        if (issue->sources[i].kind == PX_REGISTER)
+            homes[count++] = px_register_home(issue->sources[i]);
     return px_provide_planes(s, issue->index, homes, count);
+}
+
+static void forget_bounds_of_results(px_trace *trace, const px_instruction *instruction) {
+    for (int i = 0; i < instruction->result_count; i++) {
+        px_home home = px_register_home(instruction->results[i]);
+        if (instruction->results[i].file != PX_SCALAR)
+            px_trace_forget_bounds(trace, home, home + 1);
+    }
+    if (px_operation_of(instruction)->unit == PX_UNIT_LINK)
+        px_trace_forget_bounds(trace, PX_HOME_BUFFERS, PX_HOME_TRAFFIC);
 }
 
 /* For what the trace cannot hold. Whatever faults needs a flush, since the trace may hold an
@@ -85,13 +96,12 @@ static bool execute_at_once(px_simulator *s, const px_issue *issue, px_outcome *
         issue->sources[0].bits < px_area(issue->store->size))
         return px_reference_engine.execute(s, issue, outcome);
 
+    /* A store to an array needs planes only for its own operands. */
     bool scatters = px_sends_addresses(instruction) && px_writes_array(instruction) &&
                     !px_on_controller(instruction) && can_overtake(s, issue);
-    if (!(scatters ? prepare_store(s, issue) : px_flush_trace(s, issue->index)))
+    if (!(scatters ? provide_operands(s, issue) : px_flush_trace(s, issue->index)))
         return false;
-    for (int i = 0; i < instruction->result_count; i++)
-        if (instruction->results[i].file == PX_WORD)
-            trace->plane_bits[instruction->results[i].number] = 0; /* unknown */
+    forget_bounds_of_results(trace, instruction);
 
     if (px_is_plain_access(s, trace, issue))
         return px_access_memory(s, trace, issue, outcome);
@@ -103,6 +113,8 @@ static bool perform(px_simulator *s, const px_issue *issue, px_outcome *outcome)
     if (!px_can_record(s, issue))
         return execute_at_once(s, issue, outcome);
 
+    if (px_lacks_planes_to_wrap(trace, issue) && !provide_operands(s, issue))
+        return false;
     if (px_must_flush_before(trace, issue) && !px_flush_trace(s, issue->index))
         return false;
     px_record(s, trace, issue, NULL);
@@ -206,7 +218,8 @@ static bool release_turns(px_simulator *s, size_t index) {
 
 static bool execute(px_simulator *s, const px_issue *issue, px_outcome *outcome) {
     px_turn_queue *queue = &px_fast_state_of(s)->queue;
-    bool can_wait = queue->loops[issue->index] && px_can_lift(s, issue);
+    bool can_wait =
+        queue->loops[issue->index] && px_can_lift(s, &px_fast_state_of(s)->trace, issue);
     if (queue->count > 0) {
         bool goes_on = can_wait && px_queue_expects(queue, issue) && can_hold_more(s);
         if (!goes_on && !release_turns(s, issue->index))
@@ -219,8 +232,9 @@ static bool flush(px_simulator *s, size_t index) {
     return release_turns(s, index) && px_flush_trace(s, index);
 }
 
-uint64_t px_solved_turns(const px_simulator *s) {
-    return px_fast_state_of(s)->solved_turns;
+px_fast_effort px_effort_of(const px_simulator *s) {
+    const px_fast_state *engine = px_fast_state_of(s);
+    return (px_fast_effort){engine->solved_turns, engine->sweeps, s->planes.bytes};
 }
 
 const px_engine px_fast_engine = {start, stop, execute, flush, forget, .uses_vectors = true};

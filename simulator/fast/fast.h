@@ -11,6 +11,8 @@
  *     native/   compiles runs of nodes to loops of machine code
  *     bind.c    works out the addresses for one strip of the frame
  *     sweep.c   runs the plan, by those loops or by interpret.c and lanes.c
+ *     stash.c   holds the values that are stored without a flush
+ *     foresight.c  looks ahead for reductions that can share a sweep
  *     flush.c   has the trace swept, all of it or a part, and takes the results
  *     fast.c    is the engine: it decides when to record and when to flush
  */
@@ -21,7 +23,13 @@
 
 extern const px_engine px_fast_engine;
 
-/* How many turns of loops a simulator's fast engine has solved, and so not run one by one. */
-uint64_t px_solved_turns(const px_simulator *s);
+/* What a simulator's fast engine has done so far. */
+typedef struct {
+    uint64_t solved_turns; /* of loops, which it did not run one by one */
+    uint64_t sweeps;
+    size_t plane_bytes; /* the most that it has held */
+} px_fast_effort;
+
+px_fast_effort px_effort_of(const px_simulator *s);
 
 #endif

@@ -4,18 +4,21 @@
 #include "simulator/fast/trace/early.h"
 
 #include <fenv.h>
+#include <limits.h>
 
 /* In PEs. Smaller planes stay in the cache, and a flush costs little. */
 enum { LEAST_AREA_TO_RUN_EARLY = 128 * 128 };
+
+static bool has(px_register_set set, px_home home) {
+    return set.files[px_home_is_wide(home)] >> home % PX_MOST_REGISTERS & 1;
+}
 
 bool px_is_home_live(const px_simulator *s, px_home home, size_t index) {
     if (s->options.inspectable)
         return true;
     if (home >= PX_HOME_BUFFERS) /* liveness is known only of registers */
         return index < s->program->code.count || (s->carryover && home >= PX_HOME_MEMORY);
-    return px_fast_state_of(s)->live[index].files[px_home_is_wide(home)] >>
-               home % PX_MOST_REGISTERS &
-           1;
+    return has(px_fast_state_of(s)->live[index], home);
 }
 
 static bool needs_plane(const px_simulator *s, px_home home, size_t index) {
@@ -38,12 +41,11 @@ static bool keep_changed_homes(px_simulator *s, size_t index) {
     for (int i = 0; i < trace->met_count; i++) {
         px_home home = trace->met[i];
         px_view view = trace->views[home];
-        const px_node *node = &trace->nodes[view.node];
         if (!needs_new_plane(s, home, index))
             continue;
 
-        px_node keep = {.kind = PX_NODE_KEEP, .subject = home, .known_bits = node->known_bits};
-        keep.data = px_plane_take(&s->planes, node->wide, s->error);
+        px_node keep = {.kind = PX_NODE_KEEP, .subject = home};
+        keep.data = px_plane_take(&s->planes, px_home_is_wide(home), s->error);
         if (!keep.data)
             return false;
         px_trace_sink(trace, keep, view);
@@ -82,6 +84,7 @@ static bool sweep(px_simulator *s) {
     px_fast_state *engine = px_fast_state_of(s);
     px_trace *trace = &engine->trace;
     size_t bytes = (size_t)trace->count * sizeof *trace->nodes;
+    engine->sweeps++;
 
     if (engine->compiler) {
         memcpy(engine->unscheduled, trace->nodes, bytes);
@@ -108,26 +111,22 @@ static void raise_fault(px_simulator *s, const px_node *check) {
         px_raise_buffer_fault(s, check->subject, check->cycle, pe);
 }
 
-/* Hands what the sinks found to the simulator: a fault, or else planes and counts. */
-static bool collect_results(px_simulator *s, size_t index) {
-    px_trace *trace = &px_fast_state_of(s)->trace;
+/* Hands what the sinks found to the simulator: a fault, or else reductions and counts. */
+static bool collect_findings(px_simulator *s) {
+    px_fast_state *engine = px_fast_state_of(s);
+    const px_trace *trace = &engine->trace;
     const px_node *fault = first_fault(trace);
     if (fault) {
         raise_fault(s, fault);
         return false;
     }
 
-    for (const px_node *node = trace->nodes; node < trace->nodes + trace->count; node++) {
-        if (node->kind == PX_NODE_FOLD)
-            px_fast_state_of(s)->folded = node->value;
-        if (node->kind == PX_NODE_KEEP)
-            px_plane_install(&s->planes, node->subject, node->data);
-        if (node->kind == PX_NODE_KEEP && node->subject < PX_MOST_REGISTERS)
-            trace->plane_bits[node->subject] = node->known_bits;
+    for (int i = 0; i < engine->foresight.count; i++) {
+        px_foreseen *reduction = &engine->foresight.reductions[i];
+        if (reduction->fold != PX_NO_NODE)
+            reduction->value = trace->nodes[reduction->fold].value;
+        reduction->fold = PX_NO_NODE;
     }
-    for (int i = 0; i < trace->met_count; i++)
-        if (!needs_plane(s, trace->met[i], index))
-            px_plane_install(&s->planes, trace->met[i], NULL);
 
     for (int i = 0; i < trace->tally_count; i++) {
         px_tally tally = trace->tallies[i];
@@ -138,129 +137,159 @@ static bool collect_results(px_simulator *s, size_t index) {
     return true;
 }
 
-void px_discard_trace(px_fast_state *engine) {
+static void install_planes(px_simulator *s, size_t index) {
+    px_trace *trace = &px_fast_state_of(s)->trace;
+    for (const px_node *node = trace->nodes; node < trace->nodes + trace->count; node++) {
+        if (node->kind == PX_NODE_KEEP)
+            px_plane_install(&s->planes, node->subject, node->data);
+        if (node->kind == PX_NODE_KEEP && node->subject < PX_HOME_TRAFFIC)
+            trace->plane_bounds[node->subject] = node->bounds;
+    }
+    for (int i = 0; i < trace->met_count; i++)
+        if (!needs_plane(s, trace->met[i], index))
+            px_plane_install(&s->planes, trace->met[i], NULL);
+}
+
+static void empty_trace(px_simulator *s) {
+    px_fast_state *engine = px_fast_state_of(s);
     px_trace_clear(&engine->trace);
-    engine->past_early_runs = 0;
-    engine->early_plane_count = 0;
+    px_stash_collect(&engine->stash, &s->planes, &engine->trace);
 }
 
 bool px_flush_trace(px_simulator *s, size_t index) {
-    px_fast_state *engine = px_fast_state_of(s);
-    if (engine->trace.count == 0)
+    if (px_fast_state_of(s)->trace.count == 0)
         return true;
 
-    bool ok = keep_changed_homes(s, index) && sweep(s) && collect_results(s, index);
-    for (int i = 0; i < engine->early_plane_count; i++)
-        px_plane_give_back(&s->planes, engine->early_planes[i]);
-    px_discard_trace(engine);
+    bool ok = keep_changed_homes(s, index) && sweep(s) && collect_findings(s);
+    if (ok)
+        install_planes(s, index);
+    empty_trace(s);
     return ok;
 }
 
 /* Early runs */
 
-/* In a loop, the values that wait would be computed again in every turn. */
-static bool may_run_early(const px_simulator *s, size_t index) {
-    const px_fast_state *engine = px_fast_state_of(s);
+static bool may_run_early(const px_simulator *s) {
     bool is_large = s->options.split_finely || px_area(s->planes.size) >= LEAST_AREA_TO_RUN_EARLY;
-    return is_large && index >= engine->past_early_runs;
+    return is_large && !s->is_tiled && px_trace_covers_frame(&px_fast_state_of(s)->trace);
 }
 
-static void list_live_homes(const px_simulator *s, size_t index, bool *is_live) {
+/* Of the registers that are live at `index`, only those in `wanted` are likely to be computed. */
+static void list_needs(const px_simulator *s, size_t index, px_register_set wanted,
+                       px_home_needs *needs) {
     const px_trace *trace = &px_fast_state_of(s)->trace;
-    for (int i = 0; i < trace->met_count; i++)
-        is_live[i] = px_is_home_live(s, trace->met[i], index);
-}
-
-/* Completes the plan of an early run, and tells whether it beats a flush at `index`. */
-static bool pays_to_run_early(const px_simulator *s, size_t index, px_early_run *run) {
-    const px_fast_state *engine = px_fast_state_of(s);
-    const px_trace *trace = &engine->trace;
-    bool is_live[PX_TRACE_CAPACITY];
-    list_live_homes(s, index, is_live);
-    px_plan_early_run(trace, is_live, run);
-
-    int words_saved = -run->stored_words;
-    for (int i = 0; i < trace->met_count; i++)
-        if (needs_new_plane(s, trace->met[i], index))
-            words_saved += px_home_is_wide(trace->met[i]) ? 2 : 1;
-
-    bool has_room = engine->early_plane_count + run->stored_nodes <= PX_MOST_EARLY_PLANES &&
-                    trace->count + run->stored_nodes < PX_TRACE_CAPACITY;
-    return has_room && run->repeated_work <= PX_WORK_TO_STORE_A_WORD * words_saved;
-}
-
-/* Drops the nodes that nothing needs from `index` on, and the early planes that only they read. */
-static void collect_garbage(px_simulator *s, size_t index) {
-    px_fast_state *engine = px_fast_state_of(s);
-    px_trace *trace = &engine->trace;
-    bool is_live[PX_TRACE_CAPACITY];
-    list_live_homes(s, index, is_live);
-    px_trace_compact(trace, is_live);
-
-    for (int p = engine->early_plane_count; p-- > 0;) {
-        bool is_read = false;
-        for (int i = 0; i < trace->count; i++)
-            is_read |= trace->nodes[i].data == engine->early_planes[p];
-        if (is_read)
-            continue;
-        px_plane_give_back(&s->planes, engine->early_planes[p]);
-        engine->early_planes[p] = engine->early_planes[--engine->early_plane_count];
+    for (int i = 0; i < trace->met_count; i++) {
+        px_home home = trace->met[i];
+        needs->is_live[i] = px_is_home_live(s, home, index);
+        needs->is_wanted[i] = needs->is_live[i] && (home >= PX_HOME_BUFFERS || has(wanted, home));
     }
 }
 
-/* `fold` may be NULL; otherwise it is a sink to run too, and gets its value. */
-static bool run_early(px_simulator *s, size_t index, const px_early_run *run, px_node *fold) {
+static void collect_garbage(px_simulator *s, const px_home_needs *needs) {
+    px_fast_state *engine = px_fast_state_of(s);
+    px_trace_compact(&engine->trace, needs->is_live);
+    px_stash_collect(&engine->stash, &s->planes, &engine->trace);
+}
+
+/* The largest first, since those fit the stash's gaps least well. */
+static bool add_stores(px_simulator *s, const px_early_run *run, void **planes) {
+    px_fast_state *engine = px_fast_state_of(s);
+    int count = engine->trace.count;
+    for (size_t bytes = px_lane_bytes(true); bytes > 0; bytes /= 2) {
+        for (int i = 0; i < count; i++) {
+            px_type type = run->stored_as[i];
+            if (!type || px_types[type].size != bytes)
+                continue;
+            planes[i] = px_stash_take(&engine->stash, &s->planes, type, s->error);
+            if (!planes[i])
+                return false;
+            px_trace_add_store(&engine->trace, i, type, planes[i]);
+        }
+    }
+    return true;
+}
+
+static bool run_early(px_simulator *s, const px_home_needs *needs, const px_early_run *run) {
     px_fast_state *engine = px_fast_state_of(s);
     px_trace *trace = &engine->trace;
     int count = trace->count;
-    void **planes = engine->early_planes + engine->early_plane_count;
     memcpy(engine->postponed, trace->nodes, (size_t)count * sizeof *trace->nodes);
 
-    px_trace_drop_sinks(trace);
-    for (int i = 0; i < count; i++) {
-        if (!run->is_stored[i])
-            continue;
-        px_node keep = {PX_NODE_KEEP, .known_bits = trace->nodes[i].known_bits};
-        keep.data = px_plane_take(&s->planes, trace->nodes[i].wide, s->error);
-        if (!keep.data)
-            return false;
-        engine->early_planes[engine->early_plane_count++] = keep.data;
-        px_trace_sink(trace, keep, (px_view){i});
-    }
-
-    int sink = fold ? px_trace_sink(trace, *fold, fold->sources[0]) : PX_NO_NODE;
-    if (!sweep(s))
+    void *planes[PX_TRACE_CAPACITY] = {NULL}; /* by node */
+    if (!add_stores(s, run, planes) || !sweep(s) || !collect_findings(s)) {
+        empty_trace(s);
         return false;
-    if (fold)
-        fold->value = trace->nodes[sink].value;
+    }
 
     memcpy(trace->nodes, engine->postponed, (size_t)count * sizeof *trace->nodes);
     trace->count = count;
+    px_trace_drop_sinks(trace);
     for (int i = 0; i < count; i++)
-        if (run->is_stored[i])
-            px_trace_store(trace, i, *planes++);
-    collect_garbage(s, index);
+        if (planes[i])
+            px_trace_use_store(trace, i, run->stored_as[i], planes[i]);
+    collect_garbage(s, needs);
     return true;
+}
+
+/* In work. It is the bytes held that count, and not only those stored, so that values cannot wait
+ * in a loop until they hold every turn's planes. */
+static int cost_of(const px_fast_state *engine, const px_early_run *run) {
+    bool has_room = px_stash_has_room(&engine->stash, run->stored_nodes) &&
+                    engine->trace.count + run->stored_nodes <= PX_TRACE_CAPACITY &&
+                    run->waiting_nodes <= PX_TRACE_CAPACITY / 3;
+    return has_room ? PX_WORK_TO_STORE_A_BYTE * run->held_bytes + run->repeated_work : INT_MAX;
+}
+
+static int cost_of_flush(const px_simulator *s, size_t index) {
+    const px_trace *trace = &px_fast_state_of(s)->trace;
+    size_t bytes = 0;
+    for (int i = 0; i < trace->met_count; i++)
+        if (needs_plane(s, trace->met[i], index))
+            bytes += px_lane_bytes(px_home_is_wide(trace->met[i]));
+    return PX_WORK_TO_STORE_A_BYTE * (int)bytes;
+}
+
+/* Runs the sinks and makes the planes that `least` asks for, in the cheapest of three ways. */
+static bool run_in_cheapest_way(px_simulator *s, size_t index, px_register_set wanted,
+                                px_early_run *least) {
+    px_fast_state *engine = px_fast_state_of(s);
+    px_home_needs needs;
+    list_needs(s, index, wanted, &needs);
+
+    px_early_run most = *least;
+    px_want_all(&engine->trace, &needs, &most);
+    px_plan_early_run(&engine->trace, &needs, &most);
+    px_plan_early_run(&engine->trace, &needs, least);
+
+    const px_early_run *run = cost_of(engine, least) < cost_of(engine, &most) ? least : &most;
+    if (cost_of(engine, run) < cost_of_flush(s, index))
+        return run_early(s, &needs, run);
+    return px_flush_trace(s, index);
+}
+
+static bool run_reduction(px_simulator *s, size_t index) {
+    px_fast_state *engine = px_fast_state_of(s);
+    px_foresight *foresight = &engine->foresight;
+    foresight->reductions[foresight->count++] = (px_foreseen){index, engine->trace.count - 1};
+    if (!may_run_early(s))
+        return px_flush_trace(s, index + 1);
+
+    px_register_set wanted = px_foresee(s, index, engine->live, &engine->trace, foresight);
+    return run_in_cheapest_way(s, index + 1, wanted, &(px_early_run){0});
 }
 
 bool px_finish_reduction(px_simulator *s, size_t index, uint64_t *result) {
     px_fast_state *engine = px_fast_state_of(s);
-    px_trace *trace = &engine->trace;
-    if (may_run_early(s, index)) {
-        px_node fold = trace->nodes[--trace->count];
-        px_early_run run = {0};
-        run.is_computed[fold.sources[0].node] = true;
-        if (pays_to_run_early(s, index + 1, &run)) {
-            engine->past_early_runs = index + 1;
-            bool ok = run_early(s, index + 1, &run, &fold);
-            *result = fold.value;
-            return ok;
-        }
-        trace->count++;
-    }
+    px_foresight *foresight = &engine->foresight;
+    bool ok = true;
+    if (px_find_foreseen(foresight, index))
+        engine->trace.count--;
+    else
+        ok = run_reduction(s, index);
 
-    bool ok = px_flush_trace(s, index + 1);
-    *result = engine->folded;
+    px_foreseen *reduction = px_find_foreseen(foresight, index);
+    *result = reduction->value;
+    *reduction = foresight->reductions[--foresight->count];
     return ok;
 }
 
@@ -272,18 +301,17 @@ bool px_provide_planes(px_simulator *s, size_t index, const px_home *homes, int 
         lacks_any |= px_trace_lacks_plane(trace, homes[i]);
     if (!lacks_any)
         return true;
-    if (!may_run_early(s, index) || !px_trace_has_room(trace))
+    if (!may_run_early(s) || !px_trace_has_room(trace))
         return px_flush_trace(s, index);
 
     /* The planes that are free by now can serve again. */
-    collect_garbage(s, index);
+    px_home_needs needs;
+    list_needs(s, index, engine->live[index], &needs);
+    collect_garbage(s, &needs);
+
     px_early_run run = {0};
     for (int i = 0; i < count; i++)
         if (px_trace_lacks_plane(trace, homes[i]))
             px_want_plane(trace, homes[i], &run);
-    if (!pays_to_run_early(s, index, &run))
-        return px_flush_trace(s, index);
-
-    engine->past_early_runs = index + 1;
-    return run_early(s, index, &run, NULL);
+    return run_in_cheapest_way(s, index, engine->live[index], &run);
 }

@@ -2,33 +2,31 @@
 #ifndef PX_SIMULATOR_FAST_FLUSH_H
 #define PX_SIMULATOR_FAST_FLUSH_H
 
-#include "isa/liveness.h"
+#include "simulator/fast/foresight.h"
 #include "simulator/fast/loops/recurrence.h"
+#include "simulator/fast/stash.h"
 #include "simulator/fast/sweep.h"
-
-enum { PX_MOST_EARLY_PLANES = 24 };
 
 typedef struct {
     const px_lanes *lanes;
     px_register_set *live; /* before each instruction, and at the end */
     int threads;
     px_worker *workers;
-    uint64_t folded;            /* the last reduction's result */
     px_host_compiler *compiler; /* NULL if this host or this mesh is not for it */
     px_trace trace;
     px_plan plan;
     px_node unscheduled[PX_TRACE_CAPACITY]; /* the trace's nodes, in case they must be run again */
 
     px_node postponed[PX_TRACE_CAPACITY]; /* the trace's nodes, during an early run */
-    size_t past_early_runs;               /* the instruction after that of this trace's last one */
-    int early_plane_count;
-    void *early_planes[PX_MOST_EARLY_PLANES]; /* that those have stored, and no home owns */
+    px_stash stash;
+    px_foresight foresight;
 
     px_turn_queue queue;
     px_trace turn; /* started when first needed */
     bool knows_recurrence;
     px_recurrence recurrence; /* of the turns in the queue */
-    uint64_t solved_turns;
+
+    uint64_t solved_turns, sweeps;
 } px_fast_state;
 
 static inline px_fast_state *px_fast_state_of(const px_simulator *s) {
@@ -40,10 +38,8 @@ bool px_is_home_live(const px_simulator *s, px_home home, size_t index);
 
 /* Runs the whole trace, and leaves it empty. */
 bool px_flush_trace(px_simulator *s, size_t index);
-/* Empties it without running it. Its early planes are the caller's affair. */
-void px_discard_trace(px_fast_state *engine);
 
-/* These two flush the trace too, unless an early run (trace/early.h) is cheaper. */
+/* These flush the trace too, unless an early run (trace/early.h) is cheaper. */
 
 /* Gives the result of the trace's last node, the FOLD of instruction `index`. */
 bool px_finish_reduction(px_simulator *s, size_t index, uint64_t *result);

@@ -142,10 +142,14 @@ static void load(const px_strip *s, const px_row_task *task) {
     else if (px_types[node->store->type].size == sizeof *words)
         for (size_t x = 0; x < width; x++)
             words[x] = ((const uint32_t *)elements)[PX_MIN(indices[x], last)];
+    else if (node->wide)
+        for (size_t x = 0; x < width; x++)
+            memcpy(words + 2 * x, (const uint32_t *)elements + 2 * (size_t)PX_MIN(indices[x], last),
+                   sizeof(uint64_t));
     else
         for (size_t x = 0; x < width; x++)
-            px_set_lane(words, node->wide, x,
-                        px_element_read(node->store->type, elements, PX_MIN(indices[x], last)));
+            words[x] =
+                (uint32_t)px_element_read(node->store->type, elements, PX_MIN(indices[x], last));
 }
 
 /* A sink's source row, from a column on. */

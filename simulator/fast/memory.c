@@ -23,50 +23,80 @@ static inline uint64_t at(const operand_lanes *c, size_t lane) {
     return c->plane ? px_lane(c->plane, c->is_wide, lane) : c->bits;
 }
 
-/* Walks over the lanes of the active PEs. */
+/* Walks over the active PEs, a *batch* at a time, so that each loop over those can be simple. */
+enum { BATCH = 256 };
+
 typedef struct {
+    const px_planes *planes;
     const uint32_t *guard; /* NULL if all are active */
     bool negated;
-    size_t lane, row_end, end; /* indices into a plane */
-    size_t width, stride;      /* the lanes between them are padding */
+    px_pe next;
+
+    size_t first; /* a lane of the planes, */
+    size_t count;
+    uint8_t active[BATCH]; /* and how far each PE of the batch lies beyond it */
 } walk;
 
 static walk start_walk(const px_trace *trace, const px_issue *issue) {
-    walk w = {.guard = lanes_of(trace, issue->guard).plane, .stride = trace->planes->stride};
+    walk w = {trace->planes, lanes_of(trace, issue->guard).plane};
     w.negated = issue->instruction->guard_negated;
-    w.width = w.row_end = (size_t)trace->planes->size.width;
 
     /* A guard that has no plane is zero everywhere. */
-    bool is_nobody = issue->guard.kind != PX_ABSENT && !w.guard && !w.negated;
-    w.end = is_nobody ? 0 : w.stride * (size_t)trace->planes->size.height;
+    if (issue->guard.kind != PX_ABSENT && !w.guard && !w.negated)
+        w.next.y = trace->planes->size.height;
     return w;
 }
 
-static inline bool is_idle_chunk(const walk *w) {
-    uint32_t any = 0;
-    for (size_t i = 0; i < PX_CHUNK; i++)
-        any |= w->guard[w->lane + i];
-    return !any;
-}
+static size_t list_active(walk *w, size_t length) {
+    size_t count = w->guard ? 0 : length;
+    for (size_t i = 0; w->guard && i < length; i++)
+        count += (w->guard[w->first + i] != 0) != w->negated;
 
-/* Moves to the first active lane from here on. False if there is none. */
-static inline bool finds_active(walk *w) {
-    while (w->lane < w->end) {
-        if (w->lane >= w->row_end) {
-            w->row_end += w->stride;
-            w->lane = w->row_end - w->width;
-        } else if (!w->guard || (w->guard[w->lane] != 0) != w->negated) {
-            return true;
-        } else {
-            bool skips_chunk = !w->negated && w->lane % PX_CHUNK == 0 && is_idle_chunk(w);
-            w->lane += skips_chunk ? PX_CHUNK : 1;
+    if (count == length)
+        for (size_t i = 0; i < length; i++)
+            w->active[i] = (uint8_t)i;
+    else
+        for (size_t i = 0, found = 0; found < count; i++) {
+            w->active[found] = (uint8_t)i;
+            found += (w->guard[w->first + i] != 0) != w->negated;
         }
-    }
-    return false;
+    return count;
 }
 
-#define FOR_EACH_ACTIVE(w, trace, issue)                                                           \
-    for (walk w = start_walk(trace, issue); finds_active(&(w)); (w).lane++)
+static bool next_batch(walk *w) {
+    px_size size = w->planes->size;
+    if (w->next.y == size.height)
+        return false;
+
+    int length = PX_MIN(size.width - w->next.x, BATCH);
+    w->first = px_plane_index(w->planes, w->next.x, w->next.y);
+    w->count = list_active(w, (size_t)length);
+
+    w->next.x += length;
+    if (w->next.x == size.width)
+        w->next = (px_pe){0, w->next.y + 1};
+    return true;
+}
+
+static bool has_good_addresses(const px_simulator *s, const px_trace *trace,
+                               const px_issue *issue) {
+    uint64_t addresses = px_address_count(s, issue);
+    operand_lanes address = lanes_of(trace, issue->sources[0]);
+
+    /* Most often even the idle PEs have good ones, which is quicker to tell. */
+    uint32_t highest = (uint32_t)address.bits;
+    for (int y = 0; address.plane && y < s->planes.size.height; y++) {
+        const uint32_t *row = (const uint32_t *)address.plane + px_plane_index(&s->planes, 0, y);
+        for (int x = 0; x < s->planes.size.width; x++)
+            highest = PX_MAX(highest, row[x]);
+    }
+
+    for (walk w = start_walk(trace, issue); highest >= addresses && next_batch(&w);)
+        for (size_t i = 0; i < w.count; i++)
+            if (at(&address, w.first + w.active[i]) >= addresses)
+                return false;
+    return true;
+}
 
 bool px_is_plain_access(const px_simulator *s, const px_trace *trace, const px_issue *issue) {
     px_form form = px_operation_of(issue->instruction)->form;
@@ -77,17 +107,8 @@ bool px_is_plain_access(const px_simulator *s, const px_trace *trace, const px_i
         return false;
     bool has_coordinate =
         issue->sources[0].kind == PX_COORDINATE || issue->sources[1].kind == PX_COORDINATE;
-    if (has_coordinate || s->is_tiled || s->options.counts_by_pe ||
-        px_on_controller(issue->instruction))
-        return false;
-
-    /* Every address must be good. */
-    uint64_t addresses = px_address_count(s, issue);
-    operand_lanes address = lanes_of(trace, issue->sources[0]);
-    FOR_EACH_ACTIVE(w, trace, issue)
-    if (at(&address, w.lane) >= addresses)
-        return false;
-    return true;
+    return !has_coordinate && !s->is_tiled && !s->options.counts_by_pe &&
+           !px_on_controller(issue->instruction) && has_good_addresses(s, trace, issue);
 }
 
 static inline uint64_t local_word(const px_simulator *s, uint64_t address, size_t lane) {
@@ -130,31 +151,78 @@ static inline bool put(px_simulator *s, const px_issue *issue, bool is_wide, uin
     return !is_wide || put_local(s, address + 1, lane, bits >> 32);
 }
 
+typedef struct {
+    const px_issue *issue;
+    bool is_wide;
+    operand_lanes address, value;
+    void *results;
+} transfer;
+
+static void read_batch(const px_simulator *s, transfer a, const walk *w) {
+    for (size_t i = 0; i < w->count; i++) {
+        size_t lane = w->first + w->active[i];
+        px_set_lane(a.results, a.is_wide, lane,
+                    fetch(s, a.issue, a.is_wide, at(&a.address, lane), lane));
+    }
+}
+
+static void add_batch(transfer a, const walk *w) {
+    uint32_t *elements = a.issue->elements;
+    for (size_t i = 0, first = w->first, count = w->count; i < count; i++) {
+        size_t lane = first + w->active[i];
+        elements[at(&a.address, lane)] += (uint32_t)at(&a.value, lane);
+    }
+}
+
+/* For elements that take a register's bits as they are. */
+static inline void copy_batch(transfer a, const walk *w, size_t bytes) {
+    char *elements = a.issue->elements;
+    for (size_t i = 0, first = w->first, count = w->count; i < count; i++) {
+        size_t lane = first + w->active[i];
+        uint64_t bits = at(&a.value, lane);
+        memcpy(elements + at(&a.address, lane) * bytes, &bits, bytes);
+    }
+}
+
+/* False for want of memory. */
+static bool write_batch(px_simulator *s, transfer a, const walk *w) {
+    const px_store *store = a.issue->store;
+    if (store && !store->journal && px_types[store->type].size >= sizeof(uint32_t)) {
+        if (a.is_wide)
+            copy_batch(a, w, sizeof(uint64_t));
+        else
+            copy_batch(a, w, sizeof(uint32_t));
+        return true;
+    }
+
+    for (size_t i = 0; i < w->count; i++) {
+        size_t lane = w->first + w->active[i];
+        if (!put(s, a.issue, a.is_wide, at(&a.address, lane), lane, at(&a.value, lane)))
+            return false;
+    }
+    return true;
+}
+
 bool px_access_memory(px_simulator *s, const px_trace *trace, const px_issue *issue,
                       px_outcome *outcome) {
     const px_instruction *instruction = issue->instruction;
-    bool is_wide = px_is_wide(px_operation_of(instruction)->type);
-    bool is_tally = px_operation_of(instruction)->form == PX_FORM_ACCUMULATE;
+    transfer a = {issue, px_is_wide(px_operation_of(instruction)->type)};
     bool reads = instruction->result_count > 0;
-    void *results = NULL;
     if (reads)
-        results = px_plane_open(&s->planes, px_register_home(instruction->results[0]), s->error);
-    if (reads && !results)
+        a.results = px_plane_open(&s->planes, px_register_home(instruction->results[0]), s->error);
+    if (reads && !a.results)
         return false;
 
     /* After opening the results, which may give one of these its plane. */
-    operand_lanes address = lanes_of(trace, issue->sources[0]);
-    operand_lanes value = lanes_of(trace, issue->sources[1]);
+    a.address = lanes_of(trace, issue->sources[0]);
+    a.value = lanes_of(trace, issue->sources[1]);
     uint64_t active = 0;
-    FOR_EACH_ACTIVE(w, trace, issue) {
-        uint64_t where = at(&address, w.lane);
-        uint64_t bits = at(&value, w.lane);
-        active++;
+    for (walk w = start_walk(trace, issue); next_batch(&w); active += w.count) {
         if (reads)
-            px_set_lane(results, is_wide, w.lane, fetch(s, issue, is_wide, where, w.lane));
-        else if (is_tally)
-            ((uint32_t *)issue->elements)[where] += (uint32_t)bits;
-        else if (!put(s, issue, is_wide, where, w.lane, bits))
+            read_batch(s, a, &w);
+        else if (px_operation_of(instruction)->form == PX_FORM_ACCUMULATE)
+            add_batch(a, &w);
+        else if (!write_batch(s, a, &w))
             return false;
     }
 

@@ -117,7 +117,8 @@ static inline void copy_from_spare(const px_outlet *outlet, int first, int end) 
 
 /* Makes the `direct` lanes in place, and those on each side of them in the outlets' spare rows. A
  * KEEP takes its lanes from there if the band delivers the row, and an OUTPUT if it owns it too. */
-static void run_in_parts(const px_bound_loop *loop, px_lane_range direct, bool delivers, bool owns) {
+static void run_in_parts(const px_bound_loop *loop, px_lane_range direct, bool delivers,
+                         bool owns) {
     run_lanes(loop, direct.first, direct.end);
 
     swap_with_spares(loop);

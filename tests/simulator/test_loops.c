@@ -1,6 +1,6 @@
 /* Loops that the fast engine solves in closed form, and near misses that it must run turn by turn,
  * against the reference engine. */
-#include "tests/support/support.h"
+#include "tests/support/agreement.h"
 
 /* r0, r1 and d0 are values to stream. r2 to r5 are small keys, and r11 is a mask. The loops leave
  * their guards in r6 and r7, a temporary in r10, and their results in r8, r9 and d1. */
@@ -14,55 +14,6 @@ static const char prologue[] = ".input a type=i32\n .input b type=i32\n .input c
 static const char epilogue[] = "out words r8 0\n out words r9 1\n out.64 wides d1 0\n"
                                "traffic r10\n out words r10 2\n";
 
-static bool one_in(int chances) {
-    return random_between(1, chances) == 1;
-}
-
-#define ANY_OF(...)                                                                                \
-    ((const char *const[]){                                                                        \
-        __VA_ARGS__})[random_between(0, (int)PX_COUNT(((const char *const[]){__VA_ARGS__})) - 1)]
-
-static bool same_statistics(const rig *a, const rig *b, px_size frame) {
-    const px_planes *ours = px_simulator_planes(a->simulator);
-    const px_planes *theirs = px_simulator_planes(b->simulator);
-    bool same = true;
-    for (px_home home = PX_HOME_TRAFFIC; home <= PX_HOME_ACTIVITY; home++)
-        for (int y = 0; y < frame.height; y++)
-            for (int x = 0; x < frame.width; x++)
-                same &= px_plane_at(ours, home, x, y) == px_plane_at(theirs, home, x, y);
-    return same;
-}
-
-/* Runs both engines to a step and then to the end. Returns the turns that the fast one solved. */
-static uint64_t compare_engines(const char *text, px_size frame, px_simulator_options options,
-                                uint64_t pause) {
-    rig fast;
-    rig expected;
-    rig_start(&fast, assemble(text), frame, options);
-    options.engine = &px_reference_engine;
-    rig_start(&expected, assemble(text), frame, options);
-    px_size inspected = options.inspectable ? frame : (px_size){0};
-
-    bool ok = true;
-    for (int part = 0; ok && part < 2; part++) {
-        px_stop stop = {PX_FOREVER, part == 0 ? pause : PX_FOREVER};
-        ok = px_simulator_run_to(expected.simulator, stop, &expected.error);
-        bool fast_ok = px_simulator_run_to(fast.simulator, stop, &fast.error);
-        REQUIRE(ok == fast_ok && strcmp(fast.error.text, expected.error.text) == 0,
-                "'%s', not '%s'\n%s", fast.error.text, expected.error.text, text);
-
-        const char *what = ok ? rig_difference(&expected, &fast, inspected) : NULL;
-        if (ok && !same_statistics(&expected, &fast, inspected))
-            what = "traffic or activity";
-        REQUIRE(!what, "%dx%d: %s\n%s", frame.width, frame.height, what, text);
-    }
-
-    uint64_t solved = px_solved_turns(fast.simulator);
-    rig_stop(&fast);
-    rig_stop(&expected);
-    return solved;
-}
-
 /* Loops by hand */
 
 enum { TURNS = 40 };
@@ -72,7 +23,7 @@ static uint64_t turns_solved_in(const char *body, px_simulator_options options, 
     char text[2048];
     snprintf(text, sizeof text, "%s again:\n sub s1 %d s0\n %s\n loop s0 %d again\n %s", prologue,
              TURNS, body, TURNS, epilogue);
-    return compare_engines(text, (px_size){29, 11}, options, pause);
+    return compare_engines(text, (px_size){29, 11}, options, pause).solved_turns;
 }
 
 static const char *const spellings[] = {
@@ -299,21 +250,12 @@ static char *random_loops(void) {
 }
 
 TEST(engines_agree_on_random_streaming_loops) {
-    const char *wanted = getenv("PIXMESH_SEEDS");
-    int seeds = wanted ? (int)strtol(wanted, NULL, 10) : sampled(300);
+    int seeds = seeds_or(300);
     int solved = 0;
     for (int seed = 0; seed < seeds; seed++) {
         seed_random(seed);
         char *text = random_loops();
-        px_size frame = {random_between(1, one_in(5) ? 3 : 40), random_between(1, 12)};
-        px_simulator_options options = {.threads = random_between(1, 2)};
-        options.split_finely = !one_in(4);
-        options.inspectable = one_in(2);
-        options.counts_by_pe = one_in(3);
-        options.max_cycles = one_in(10) ? (uint64_t)random_between(200, 1500) : 0;
-
-        uint64_t pause = one_in(2) ? (uint64_t)random_between(20, 400) : 0;
-        solved += compare_engines(text, frame, options, pause) > 0;
+        solved += compare_engines_somehow(text).solved_turns > 0;
         free(text);
     }
     assert_in_range(solved, seeds / 4, seeds * 9 / 10); /* both outcomes get their turn */

@@ -1,6 +1,6 @@
 #include "tests/support/random_program.h"
 
-#include "tests/support/support.h"
+#include "tests/support/agreement.h"
 
 enum { WORDS = 6, WIDES = 3, SCALARS = 3 };
 
@@ -13,10 +13,6 @@ static const char declarations[] = ".input bytes type=u8 channels=2\n"
                                    ".list rows {a, b:f64}\n"
                                    ".memory 6\n"
                                    "in r0, bytes\n in r1, words, 0\n in.64 d0, longs, 0\n";
-
-static bool one_in(int chances) {
-    return random_between(1, chances) == 1;
-}
 
 static int word(void) {
     return random_between(0, WORDS - 1);

@@ -90,7 +90,7 @@ static int lift(lifting *l, px_view view);
 /* 1 where the value is not zero. */
 static int lift_truth(lifting *l, px_view view) {
     int term = lift(l, view);
-    if (l->turn->nodes[view.node].known_bits == 1)
+    if (px_trace_is_flag(l->turn, view))
         return term;
     return opposite(l, equality(l, term, constant(l, false, 0)));
 }
@@ -189,7 +189,8 @@ static void record_instruction(lifting *l, const px_simulator *s, const px_turn_
             continue;
 
         bool wide = px_is_wide(px_source_type(issue->instruction->opcode, i));
-        replaced[i] = px_trace_add(scratch, (px_node){PX_NODE_PLANE, .wide = wide});
+        px_node unknown = {PX_NODE_PLANE, .wide = wide, .bounds = px_any_value(wide)};
+        replaced[i] = px_trace_add(scratch, unknown);
         l->terms[replaced[i].node] = growing(l, wide, issue->sources[i].bits, growth);
     }
     px_record(s, scratch, issue, replaced);
@@ -233,20 +234,12 @@ static bool may_fault(const px_trace *turn) {
     return false;
 }
 
-/* A tile with a halo has edges of its own, which are not the frame's. */
-static bool is_whole(const px_span *span) {
-    return span->origin == 0 && span->first == 0 && span->end == span->frame &&
-           span->length == span->frame;
-}
-
-bool px_can_lift(const px_simulator *s, const px_issue *issue) {
-    const px_span *spans = s->controller.spans;
+bool px_can_lift(const px_simulator *s, const px_trace *trace, const px_issue *issue) {
     bool has_indices = s->planes.stride * (uint64_t)s->planes.size.height <= INT32_MAX;
 
     /* A sweep cannot do a `send` that wraps, but without a guard it means the same as a shift. */
     bool all_send = issue->instruction->opcode == PX_OP_SEND && issue->guard.kind == PX_ABSENT;
-    return is_whole(&spans[PX_AXIS_X]) && is_whole(&spans[PX_AXIS_Y]) && has_indices &&
-           (all_send || px_can_record(s, issue));
+    return px_trace_covers_frame(trace) && has_indices && (all_send || px_can_record(s, issue));
 }
 
 bool px_lift_turn(const px_simulator *s, const px_turn_queue *queue, const px_trace *trace,

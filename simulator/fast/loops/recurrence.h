@@ -111,7 +111,7 @@ typedef struct {
 } px_recurrence;
 
 /* lift.c */
-bool px_can_lift(const px_simulator *s, const px_issue *issue);
+bool px_can_lift(const px_simulator *s, const px_trace *trace, const px_issue *issue);
 /* Records the queue's turn in `scratch`, a symbolic trace, and makes terms of it.
  * `trace` has the state before the loop. False if the turn might fault, or cannot be so written. */
 bool px_lift_turn(const px_simulator *s, const px_turn_queue *queue, const px_trace *trace,

@@ -434,7 +434,7 @@ static px_view final_value(solver *s, int variable) {
 static void count_active(solver *s, px_loop_guard guard) {
     px_view total = total_of(s, guard.activity);
     px_node sink = {PX_NODE_COUNT, .subject = guard.instruction};
-    if (s->trace->nodes[total.node].known_bits > 1) {
+    if (!px_trace_is_flag(s->trace, total)) {
         total = binary(s, PX_OP_U64_FROM_U32, total, total);
         sink = (px_node){PX_NODE_FOLD, .opcode = PX_OP_REDUCE_SUM_I64};
     }

@@ -136,8 +136,8 @@ static void load(px_assembler *a, const px_host_place *place) {
 
 static void store(px_assembler *a, const px_host_place *place) {
     px_encoding encoding = place->is_mask ? a->encoder->store_mask : a->encoder->store;
-    a->encoder->encode(a,
-                       &(px_host_instruction){encoding, .left = register_of(place), .place = place});
+    a->encoder->encode(
+        a, &(px_host_instruction){encoding, .left = register_of(place), .place = place});
 }
 
 /* Spills do not outlast a loop, so all the loops share the same places. */

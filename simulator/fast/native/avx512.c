@@ -78,8 +78,8 @@ static void evex(px_assembler *a, const px_host_instruction *step, px_x86_fields
     int high_bits = (~fields.reg & 8) << 4 | (~fields.rm & 24) << 2 | (~fields.reg & 16);
 
     px_x86_byte(a, 0x62);
-    px_x86_byte(a, high_bits | px_x86_map(encoding));                      /* R X B R' mm */
-    px_x86_byte(a, px_x86_second_source(encoding, fields.vvvv) | 4);       /* W vvvv 1 pp */
+    px_x86_byte(a, high_bits | px_x86_map(encoding));                       /* R X B R' mm */
+    px_x86_byte(a, px_x86_second_source(encoding, fields.vvvv) | 4);        /* W vvvv 1 pp */
     px_x86_byte(a, options | 0x40 | (~fields.vvvv & 16) >> 1 | step->mask); /* z L'L b V' aaa */
 }
 

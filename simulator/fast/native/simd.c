@@ -3,7 +3,8 @@
 #include <assert.h>
 
 static px_host_value complement(px_assembler *a, px_host_value lanes) {
-    return px_simd(a, PX_SIMD_XOR, PX_TYPE_I32, lanes, px_host_constant(a, PX_TYPE_I32, UINT64_MAX));
+    return px_simd(a, PX_SIMD_XOR, PX_TYPE_I32, lanes,
+                   px_host_constant(a, PX_TYPE_I32, UINT64_MAX));
 }
 
 /* Flipping the top bits puts unsigned values into the order of signed ones. */

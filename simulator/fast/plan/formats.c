@@ -15,36 +15,6 @@
 
 enum { WORD_BYTES = 4 };
 
-/* A shift may bring zeros in from beyond an edge. */
-static px_bounds bounds_of_view(const px_plan *plan, px_view view) {
-    px_bounds bounds = plan->formats[view.node].bounds;
-    return px_is_shifted(view) ? px_either_range(bounds, (px_bounds){0, 0}) : bounds;
-}
-
-static px_bounds bounds_of(const px_trace *trace, const px_plan *plan, const px_node *node) {
-    px_bounds sources[3] = {{0}};
-    for (int s = 0; s < PX_MIN(node->source_count, 3); s++)
-        sources[s] = bounds_of_view(plan, node->sources[s]);
-
-    if (px_is_sink(node))
-        return sources[0];
-    switch (node->kind) {
-    case PX_NODE_CONSTANT:
-        return px_bounds_of_constant(node->value, node->wide);
-    case PX_NODE_COMPUTE:
-        return px_bound_result(node->opcode, sources);
-    case PX_NODE_COORDINATE:
-        return (px_bounds){0, trace->spans[px_axis_of(node->direction)].frame - 1};
-    case PX_NODE_INPUT:
-    case PX_NODE_LOAD:
-        return px_bounds_of_type(node->store->type);
-    default:
-        if (node->wide || node->known_bits >= 32)
-            return px_any_value(node->wide);
-        return (px_bounds){0, (double)((UINT64_C(1) << node->known_bits) - 1)};
-    }
-}
-
 /* Whether the node means the same in any type of integer that can hold its values. */
 static bool can_be_small(const px_plan *plan, const px_node *node) {
     if (node->kind != PX_NODE_COMPUTE)
@@ -68,7 +38,7 @@ static px_type smallest_lanes(const px_trace *trace, const px_compile_target *ta
 
     px_bounds all = plan->formats[number].bounds;
     for (int s = 0; s < node->source_count; s++)
-        all = px_either_range(all, bounds_of_view(plan, node->sources[s]));
+        all = px_either_range(all, px_trace_bounds(trace, node->sources[s]));
 
     for (px_type type = PX_TYPE_U8; type <= PX_TYPE_I16; type++) {
         bool fits = all.least >= px_types[type].least && all.most <= px_types[type].most;
@@ -90,7 +60,8 @@ static px_type words_of(const px_node *node) {
     return node->wide ? PX_TYPE_I64 : PX_TYPE_I32;
 }
 
-/* Marks the nodes to compile with lanes of I32, and gives a type to the rows that have no choice. */
+/* Marks the nodes to compile with lanes of I32, and gives a type to the rows that have no choice.
+ */
 static void find_fixed_rows(const px_trace *trace, const px_compile_target *target, px_plan *plan) {
     for (int i = 0; i < trace->count; i++) {
         const px_node *node = &trace->nodes[i];
@@ -130,7 +101,7 @@ void px_choose_lanes(px_trace *trace, const px_compile_target *target, px_plan *
         if (node->kind == PX_NODE_GONE)
             continue;
 
-        format->bounds = bounds_of(trace, plan, node);
+        format->bounds = node->bounds;
         read_in_place(node, format);
         if (format->lanes) {
             format->lanes = smallest_lanes(trace, target, plan, i);
@@ -139,8 +110,8 @@ void px_choose_lanes(px_trace *trace, const px_compile_target *target, px_plan *
     }
 }
 
-/* A row is as small as the smallest loop that makes or reads it. A flag's can hold masks instead, if
- * all those loops are alike and none reads it from the side. */
+/* A row is as small as the smallest loop that makes or reads it. A flag's can hold masks instead,
+ * if all those loops are alike and none reads it from the side. */
 void px_choose_rows(const px_trace *trace, px_plan *plan) {
     int row_bytes[PX_TRACE_CAPACITY];
     for (int i = 0; i < trace->count; i++) {

@@ -1,23 +1,6 @@
-/* Folds constants, applies a few identities, and bounds the bits of a result, all while recording.
- * The aim is that the checks and selects of a buffer that is plainly empty or full add no nodes. */
-#include "isa/ranges.h"
+/* Folds constants and applies a few identities, while recording. The aim is that the checks and
+ * selects of a buffer that is plainly empty or full add no nodes, nor a limit that cannot bite. */
 #include "simulator/fast/trace/trace.h"
-
-static px_bounds bounds_of(const px_node *node) {
-    if (node->kind == PX_NODE_CONSTANT)
-        return px_bounds_of_constant(node->value, node->wide);
-    if (node->known_bits == (node->wide ? 64 : 32))
-        return px_any_value(node->wide);
-    return px_wrapped((px_bounds){0, (double)((UINT64_C(1) << node->known_bits) - 1)}, node->wide);
-}
-
-/* Tells which values are flags, and that a narrow shift in a loop has nothing to cut off. 0 if
- * nothing is known. */
-static int result_bits(px_opcode opcode, const px_node *const sources[3]) {
-    px_bounds of[3] = {bounds_of(sources[0]), bounds_of(sources[1]), bounds_of(sources[2])};
-    px_bounds result = px_bound_result(opcode, of);
-    return result.least < 0 ? 0 : px_range_bits(result);
-}
 
 static const px_view UNKNOWN = {.node = PX_NO_NODE};
 
@@ -31,7 +14,29 @@ static px_view known_choice(const px_trace *trace, px_view guard, px_view set, p
     return empties_itself || px_same_view(set, clear) ? set : UNKNOWN;
 }
 
-/* These are the identities that an empty buffer, or a guard that is its flag, leads to. */
+/* Whether a is nowhere more than b. */
+static bool is_at_most(const px_trace *trace, px_view a, px_view b) {
+    if (px_same_view(a, b) || px_trace_bounds(trace, a).most <= px_trace_bounds(trace, b).least)
+        return true;
+
+    /* A flag that is "b, and something else", as the guard of a `recv` must be. */
+    const px_node *node = &trace->nodes[a.node];
+    if (node->kind != PX_NODE_COMPUTE || px_is_shifted(a) || !px_trace_is_flag(trace, b))
+        return false;
+    if (node->opcode == PX_OP_GT)
+        return px_same_view(node->sources[0], b) && px_trace_is_flag(trace, node->sources[1]);
+    return node->opcode == PX_OP_AND &&
+           (px_same_view(node->sources[0], b) || px_same_view(node->sources[1], b));
+}
+
+static px_view known_extreme(const px_trace *trace, bool is_least, px_view a, px_view b) {
+    if (is_at_most(trace, a, b))
+        return is_least ? a : b;
+    if (is_at_most(trace, b, a))
+        return is_least ? b : a;
+    return UNKNOWN;
+}
+
 static px_view known_result(px_trace *trace, px_opcode opcode, px_view a, px_view b, px_view c) {
     bool a_is_zero = px_trace_is_zero(trace, a);
     bool b_is_zero = px_trace_is_zero(trace, b);
@@ -50,10 +55,17 @@ static px_view known_result(px_trace *trace, px_opcode opcode, px_view a, px_vie
         if (a_is_zero)
             return b;
         return b_is_zero ? a : UNKNOWN;
+    case PX_OP_SUB:
+    case PX_OP_SHL:
+    case PX_OP_SHR:
+        return b_is_zero ? a : UNKNOWN;
+    case PX_OP_MIN:
+    case PX_OP_MAX:
+        return known_extreme(trace, opcode == PX_OP_MIN, a, b);
     case PX_OP_GT:
-        if (px_same_view(a, b))
+        if (is_at_most(trace, a, b))
             return px_trace_constant(trace, false, 0);
-        return b_is_zero && trace->nodes[a.node].known_bits == 1 ? a : UNKNOWN;
+        return b_is_zero && px_trace_is_flag(trace, a) ? a : UNKNOWN;
     default:
         return UNKNOWN;
     }
@@ -64,7 +76,6 @@ px_view px_trace_compute(px_trace *trace, px_opcode opcode, px_view a, px_view b
     const px_node *of[] = {&trace->nodes[a.node], &trace->nodes[b.node], &trace->nodes[c.node]};
     px_node node = {PX_NODE_COMPUTE, .opcode = opcode, .sources = {a, b, c}};
     node.wide = px_is_wide(operation->type);
-    node.known_bits = result_bits(opcode, of);
 
     bool is_constant = true;
     for (; node.source_count < 3 && operation->sources[node.source_count]; node.source_count++)

@@ -79,18 +79,21 @@ static bool can_wrap(const px_trace *trace, px_view view, px_direction direction
     return trace->nodes[view.node].kind == PX_NODE_PLANE && (view.rise == 0 || continues);
 }
 
-bool px_must_flush_before(px_trace *trace, const px_issue *issue) {
+bool px_lacks_planes_to_wrap(const px_trace *trace, const px_issue *issue) {
     const px_instruction *instruction = issue->instruction;
-    if (!px_trace_has_room(trace) || (issue->store && px_conflicts_in_memory(trace, issue)))
-        return true;
-    if (trace->deepest >= PX_DEEPEST_TRACE && moves_vertically(instruction))
-        return true;
-
     for (int i = 0; wraps_vertically(instruction) && i < instruction->source_count; i++)
         if (!can_wrap(trace, trace->views[px_register_home(issue->sources[i])],
                       instruction->direction))
             return true;
     return false;
+}
+
+bool px_must_flush_before(px_trace *trace, const px_issue *issue) {
+    if (!px_trace_has_room(trace) || (issue->store && px_conflicts_in_memory(trace, issue)))
+        return true;
+    if (trace->deepest >= PX_DEEPEST_TRACE && moves_vertically(issue->instruction))
+        return true;
+    return px_lacks_planes_to_wrap(trace, issue);
 }
 
 /* The instruction in hand. */
@@ -142,7 +145,7 @@ static px_view activity(const recording *r) {
     if (r->issue->instruction->guard_negated)
         return binary(r, PX_OP_EQ, r->guard, word(r, 0));
 
-    bool is_flag = r->trace->nodes[r->guard.node].known_bits == 1;
+    bool is_flag = px_trace_is_flag(r->trace, r->guard);
     return is_flag ? r->guard : binary(r, PX_OP_NE, r->guard, word(r, 0));
 }
 
@@ -177,7 +180,7 @@ static px_view arriving_word(const recording *r, int number, px_edge edge) {
         value = px_trace_shift(r->trace, value, legs.ways[leg], edge);
     }
 
-    if (r->trace->nodes[value.node].known_bits <= __builtin_popcountll(r->issue->mask))
+    if (px_trace_fits_mask(r->trace, value, r->issue->mask))
         return value;
     return binary(r, r->wide ? PX_OP_AND_I64 : PX_OP_AND, value,
                   px_trace_constant(r->trace, r->wide, r->issue->mask));
@@ -266,30 +269,27 @@ static void record_reduction(const recording *r) {
 /* An INPUT, OUTPUT or LOAD node for the instruction's array. */
 static px_node array_access(const recording *r, px_node_kind kind) {
     const px_store *store = r->issue->store;
-    bool is_sample = store->type == PX_TYPE_U8 || store->type == PX_TYPE_U16;
     return (px_node){.kind = kind,
                      .wide = r->wide,
                      .store = store,
                      .data = r->issue->elements,
                      .corner = r->issue->corner,
                      .step = r->issue->step,
-                     .known_bits = is_sample ? 8 * (int)px_types[store->type].size : 0};
+                     .bounds = px_bounds_of_type(store->type)};
 }
 
 static px_view loaded(const recording *r) {
     px_view index = source(r, 0);
-    if (r->trace->nodes[index.node].kind == PX_NODE_CONSTANT)
-        index = px_trace_copy(r->trace, index); /* a LOAD needs a whole row of indices */
 
     /* The CHECK gets the bad index itself, for the message. That is never 0, which is in range. */
     uint32_t length = (uint32_t)px_area(r->issue->store->size);
-    px_view valid = binary(r, PX_OP_LT_U32, index, word(r, length));
-    fault_where(r, px_trace_compute(r->trace, PX_OP_SELECT, valid, word(r, 0), index));
+    px_bounds bounds = px_trace_bounds(r->trace, index);
+    if (bounds.least < 0 || bounds.most >= length) {
+        px_view valid = binary(r, PX_OP_LT_U32, index, word(r, length));
+        fault_where(r, px_trace_compute(r->trace, PX_OP_SELECT, valid, word(r, 0), index));
+    }
 
-    px_node load = array_access(r, PX_NODE_LOAD);
-    load.source_count = 1;
-    load.sources[0] = index;
-    return px_trace_add(r->trace, load);
+    return px_trace_load(r->trace, array_access(r, PX_NODE_LOAD), index);
 }
 
 /* For the instructions that only give a register a value. */

@@ -28,8 +28,9 @@ bool px_trace_start(px_trace *trace, const px_simulator *s) {
         trace->keeps_words[side] = keeps_words(s, side);
 
     px_size lanes = {(int)s->planes.stride, s->planes.size.height};
-    trace->plane_shapes[0] = (px_store){PX_TYPE_U32, lanes, .channels = 1};
-    trace->plane_shapes[1] = (px_store){PX_TYPE_U64, lanes, .channels = 1};
+    for (px_type type = 0; type < PX_TYPE_COUNT; type++)
+        trace->plane_shapes[type] = (px_store){type, lanes, .channels = 1};
+    px_trace_forget_bounds(trace, 0, PX_HOME_TRAFFIC);
 
     trace->views = malloc(s->planes.home_count * sizeof *trace->views);
     for (px_home home = 0; trace->views && home < s->planes.home_count; home++)
@@ -50,6 +51,21 @@ void px_trace_clear(px_trace *trace) {
     trace->wraps_rows = false;
 }
 
+void px_trace_forget_bounds(px_trace *trace, px_home first, px_home end) {
+    for (px_home home = first; home < end; home++)
+        trace->plane_bounds[home] =
+            px_home_is_flag(home) ? (px_bounds){0, 1} : px_any_value(px_home_is_wide(home));
+}
+
+static bool is_whole(const px_span *span) {
+    return span->origin == 0 && span->first == 0 && span->end == span->frame &&
+           span->length == span->frame;
+}
+
+bool px_trace_covers_frame(const px_trace *trace) {
+    return is_whole(&trace->spans[PX_AXIS_X]) && is_whole(&trace->spans[PX_AXIS_Y]);
+}
+
 bool px_trace_has_room(const px_trace *trace) {
     /* Keeping a home takes at most two nodes. */
     int committed = trace->count + 2 * trace->met_count + MOST_NODES_PER_INSTRUCTION;
@@ -62,26 +78,75 @@ static int vertical_depth(const px_trace *trace, px_view view) {
     return px_makes_rows(node) ? node->depth[PX_AXIS_Y] + abs(view.rise) : 0;
 }
 
+static void measure_depth(const px_trace *trace, px_node *node) {
+    node->depth[PX_AXIS_X] = node->depth[PX_AXIS_Y] = 0;
+    for (int i = 0; i < node->source_count; i++) {
+        px_view source = node->sources[i];
+        int across = trace->nodes[source.node].depth[PX_AXIS_X] + abs(source.along);
+        node->depth[PX_AXIS_X] = PX_MAX(node->depth[PX_AXIS_X], across);
+        node->depth[PX_AXIS_Y] = PX_MAX(node->depth[PX_AXIS_Y], vertical_depth(trace, source));
+    }
+    node->depth[PX_AXIS_X] += node->kind == PX_NODE_SLIDE; /* its own hop */
+}
+
+void px_trace_measure_depths(px_trace *trace) {
+    trace->deepest = 0;
+    for (px_node *node = trace->nodes; node < trace->nodes + trace->count; node++) {
+        measure_depth(trace, node);
+        trace->deepest = PX_MAX(trace->deepest, node->depth[PX_AXIS_Y]);
+    }
+    for (int i = 0; i < trace->met_count; i++)
+        trace->deepest = PX_MAX(trace->deepest, vertical_depth(trace, trace->views[trace->met[i]]));
+}
+
+/* A shift may bring zeros in from beyond an edge. */
+px_bounds px_trace_bounds(const px_trace *trace, px_view view) {
+    px_bounds bounds = trace->nodes[view.node].bounds;
+    return px_is_shifted(view) ? px_either_range(bounds, (px_bounds){0, 0}) : bounds;
+}
+
+bool px_trace_fits_mask(const px_trace *trace, px_view view, uint64_t mask) {
+    const px_node *node = &trace->nodes[view.node];
+    if (mask == (node->wide ? UINT64_MAX : UINT32_MAX))
+        return true;
+    return node->bounds.least >= 0 && node->bounds.most <= (double)mask;
+}
+
+static px_bounds find_bounds(const px_trace *trace, const px_node *node) {
+    px_bounds sources[3] = {{0}};
+    for (int i = 0; i < node->source_count; i++)
+        sources[i] = px_trace_bounds(trace, node->sources[i]);
+
+    switch (node->kind) {
+    case PX_NODE_PLANE:
+    case PX_NODE_LOAD:
+        return node->bounds;
+    case PX_NODE_CONSTANT:
+        return px_bounds_of_constant(node->value, node->wide);
+    case PX_NODE_COMPUTE:
+        return px_bound_result(node->opcode, sources);
+    case PX_NODE_SLIDE:
+        return px_either_range(sources[0], (px_bounds){0, 0});
+    case PX_NODE_COORDINATE:
+        return (px_bounds){0, trace->spans[px_axis_of(node->direction)].frame - 1};
+    case PX_NODE_INPUT:
+        return px_bounds_of_type(node->store->type);
+    default:
+        return sources[0];
+    }
+}
+
 px_view px_trace_add(px_trace *trace, px_node node) {
     assert(trace->count < PX_TRACE_CAPACITY);
-
-    for (int i = 0; i < node.source_count; i++) {
-        px_view source = node.sources[i];
-        int across = trace->nodes[source.node].depth[PX_AXIS_X] + abs(source.along);
-        node.depth[PX_AXIS_X] = PX_MAX(node.depth[PX_AXIS_X], across);
-        node.depth[PX_AXIS_Y] = PX_MAX(node.depth[PX_AXIS_Y], vertical_depth(trace, source));
-    }
-    if (node.known_bits == 0)
-        node.known_bits = node.wide ? 64 : 32;
+    measure_depth(trace, &node);
+    node.bounds = find_bounds(trace, &node);
 
     trace->nodes[trace->count] = node;
     return (px_view){.node = trace->count++};
 }
 
 px_view px_trace_constant(px_trace *trace, bool wide, uint64_t bits) {
-    int length = 64 - __builtin_clzll(bits | 1);
-    px_node constant = {PX_NODE_CONSTANT, .wide = wide, .value = bits, .known_bits = length};
-    return px_trace_add(trace, constant);
+    return px_trace_add(trace, (px_node){PX_NODE_CONSTANT, .wide = wide, .value = bits});
 }
 
 bool px_trace_is_zero(const px_trace *trace, px_view view) {
@@ -93,7 +158,6 @@ px_view px_trace_copy(px_trace *trace, px_view view) {
     const px_node *source = &trace->nodes[view.node];
     px_node copy = {PX_NODE_COMPUTE, .wide = source->wide, .source_count = 1, .sources = {view}};
     copy.opcode = source->wide ? PX_OP_MOV_I64 : PX_OP_MOV;
-    copy.known_bits = source->known_bits;
     return px_trace_add(trace, copy);
 }
 
@@ -111,10 +175,7 @@ static px_view shift_along(px_trace *trace, px_view view, px_direction direction
         px_node slide = {PX_NODE_SLIDE, .wide = source->wide, .source_count = 1, .sources = {view}};
         slide.direction = direction;
         slide.edge = edge;
-        slide.known_bits = source->known_bits;
-        view = px_trace_add(trace, slide);
-        trace->nodes[view.node].depth[PX_AXIS_X]++; /* its own hop */
-        return view;
+        return px_trace_add(trace, slide);
     }
 
     /* A plane has no margins, so all shifts of it share one copy that has. */
@@ -168,15 +229,23 @@ px_view px_trace_coordinate(px_trace *trace, px_axis axis) {
     return (px_view){.node = trace->coordinates[axis]};
 }
 
+px_view px_trace_load(px_trace *trace, px_node load, px_view index) {
+    if (trace->nodes[index.node].kind == PX_NODE_CONSTANT)
+        index = px_trace_copy(trace, index); /* it needs a whole row of indices */
+
+    load.source_count = 1;
+    load.sources[0] = index;
+    return px_trace_add(trace, load);
+}
+
 px_view px_trace_lanes_at(px_trace *trace, px_view plane, px_view index) {
     const px_node *source = &trace->nodes[plane.node];
     assert(source->kind == PX_NODE_PLANE && !px_is_shifted(plane));
 
-    px_node load = {PX_NODE_LOAD, .wide = source->wide, .source_count = 1, .sources = {index}};
-    load.data = source->data;
-    load.store = &trace->plane_shapes[source->wide];
-    load.known_bits = source->known_bits;
-    return px_trace_add(trace, load);
+    px_node load = {PX_NODE_LOAD, .wide = source->wide, .data = source->data};
+    load.store = &trace->plane_shapes[source->wide ? PX_TYPE_I64 : PX_TYPE_I32];
+    load.bounds = source->bounds;
+    return px_trace_load(trace, load, index);
 }
 
 int px_trace_sink(px_trace *trace, px_node sink, px_view source) {
@@ -201,9 +270,7 @@ px_view px_trace_read(px_trace *trace, px_home home) {
         return trace->views[home];
 
     px_node plane = {PX_NODE_PLANE, .wide = px_home_is_wide(home), .subject = home};
-    plane.known_bits = px_home_is_flag(home);
-    if (home < PX_MOST_REGISTERS)
-        plane.known_bits = trace->plane_bits[home];
+    plane.bounds = home < PX_HOME_TRAFFIC ? trace->plane_bounds[home] : px_any_value(false);
     plane.data = trace->planes->homes[home]; /* NULL stands for zeros */
 
     bool is_zero = trace->is_symbolic ? px_home_is_flag(home) : !plane.data;

@@ -15,6 +15,7 @@
 #ifndef PX_SIMULATOR_FAST_TRACE_TRACE_H
 #define PX_SIMULATOR_FAST_TRACE_TRACE_H
 
+#include "isa/ranges.h"
 #include "simulator/fast/trace/fused.h"
 #include "simulator/state.h"
 
@@ -95,10 +96,10 @@ typedef struct {
     uint64_t cycle;    /* CHECK */
     uint64_t value;    /* of a CONSTANT; what COUNT, CHECK and FOLD have found */
 
-    int known_bits; /* all higher bits are zero; so 1 means a *flag*, which is 0 or 1 */
-    int depth[2];   /* by axis, the longest chain of shifts that this is computed through */
-    int counter;    /* the COUNT node that counts this one, or 0 */
-    int copy;       /* PLANE: a node that copies it into rows with margins, or 0 */
+    px_bounds bounds; /* px_trace_add finds them, but for a PLANE or a LOAD */
+    int depth[2];     /* by axis, the longest chain of shifts that this is computed through */
+    int counter;      /* the COUNT node that counts this one, or 0 */
+    int copy;         /* PLANE: a node that copies it into rows with margins, or 0 */
     px_margins margins;
 
     /* The schedule, which plan/schedule.c explains and fills in. */
@@ -143,8 +144,8 @@ typedef struct {
     int deepest;                          /* the longest chain of north and south shifts */
     bool wraps_rows;                      /* so a row cannot be cut into strips */
     bool keeps_words[PX_DIRECTION_COUNT]; /* somebody may see the words left in an empty buffer */
-    int plane_bits[PX_MOST_REGISTERS];    /* known_bits of the word registers' planes */
-    px_store plane_shapes[2];             /* a narrow and a wide plane, as arrays to LOAD from */
+    px_bounds plane_bounds[PX_HOME_TRAFFIC]; /* of the planes of registers and buffers */
+    px_store plane_shapes[PX_TYPE_COUNT];    /* a plane as an array, by the type of its lanes */
     /* It is never run, but stands for any state in which the buffers are empty. */
     bool is_symbolic;
 } px_trace;
@@ -154,16 +155,30 @@ bool px_trace_start(px_trace *trace, const px_simulator *s);
 void px_trace_free(px_trace *trace);
 
 void px_trace_clear(px_trace *trace);
+/* For when something other than a flush changes the planes of the homes from `first` to end - 1. */
+void px_trace_forget_bounds(px_trace *trace, px_home first, px_home end);
+/* A tile with a halo has edges of its own, which are not the frame's. */
+bool px_trace_covers_frame(const px_trace *trace);
 /* Whether one more instruction, and then the flush, are sure to fit. */
 bool px_trace_has_room(const px_trace *trace);
 
 px_view px_trace_add(px_trace *trace, px_node node);
 px_view px_trace_constant(px_trace *trace, bool wide, uint64_t bits);
 bool px_trace_is_zero(const px_trace *trace, px_view view);
+px_bounds px_trace_bounds(const px_trace *trace, px_view view);
+/* Whether it has no bits beyond the mask, which is a power of two less one. */
+bool px_trace_fits_mask(const px_trace *trace, px_view view, uint64_t mask);
+/* A *flag* is 0 or 1. */
+static inline bool px_trace_is_flag(const px_trace *trace, px_view view) {
+    return px_trace_fits_mask(trace, view, 1);
+}
+/* Finds the depths again, after nodes have been replaced. */
+void px_trace_measure_depths(px_trace *trace);
 /* A new node with the view's value, and so an unshifted view that has rows of its own. */
 px_view px_trace_copy(px_trace *trace, px_view view);
 px_view px_trace_shift(px_trace *trace, px_view view, px_direction direction, px_edge edge);
 px_view px_trace_coordinate(px_trace *trace, px_axis axis);
+px_view px_trace_load(px_trace *trace, px_node load, px_view index);
 /* Each PE gets the lane of a PLANE that its index names: y * stride + x. */
 px_view px_trace_lanes_at(px_trace *trace, px_view plane, px_view index);
 /* Adds a sink that takes the rows of `source`, and returns its number. */
@@ -179,6 +194,8 @@ px_view px_trace_compute(px_trace *trace, px_opcode opcode, px_view a, px_view b
 bool px_can_record(const px_simulator *s, const px_issue *issue);
 /* Whether the trace writes the instruction's array, or reads one that the instruction writes. */
 bool px_conflicts_in_memory(const px_trace *trace, const px_issue *issue);
+/* Whether it takes the last rows of its sources first, so that they must be planes. */
+bool px_lacks_planes_to_wrap(const px_trace *trace, const px_issue *issue);
 /* Whether an instruction that can be recorded needs an empty trace. */
 bool px_must_flush_before(px_trace *trace, const px_issue *issue);
 /* Whether the active PEs are counted by a tally. Otherwise they are all, or do not count. */
