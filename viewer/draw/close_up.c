@@ -5,8 +5,8 @@
 #include "base/arena.h"
 #include "viewer/draw/scene.h"
 
-/* How large a PE's cell must be to show its value, its buffers, and its other registers. */
-enum { VALUE_CELL = 28, BUFFER_CELL = 46, DETAIL_CELL = 130 };
+/* How large a PE's cell must be to show its buffers, and its other registers. */
+enum { BUFFER_CELL = 46, DETAIL_CELL = 130 };
 enum { SMALLEST_TEXT = 8, SMALLEST_PACKET_TEXT = 7, LARGEST_TEXT = 26 };
 enum { PACKET_EDGE = 0x5C3A00, BUFFER_EDGE = 0x9AA3AE };
 
@@ -131,7 +131,7 @@ static void draw_details(const close_up *v, px_box box, int x, int y, uint32_t g
         px_layer_values values = px_read_layer(s, layers[i]);
         px_string value = px_format_value(values.type, px_bits_at(&values, x, y), 3);
         px_write_in(v->canvas, px_cut_top(&box, 14), style, "%.31s %s",
-                    px_name_layer(s, layers[i]).text, value.text);
+                    px_name_register(s, layers[i].operand).text, value.text);
     }
 }
 
@@ -139,7 +139,7 @@ static void draw_pe(const close_up *v, int x, int y) {
     double cell = v->camera.cell;
     uint32_t colour = px_resting_colour(v->c, x, y);
     px_box box = px_square_at(v->camera, x, y, v->body);
-    if (cell >= VALUE_CELL)
+    if (cell >= PX_VALUE_CELL)
         px_fill_box(v->canvas, px_inset(box, -1), PX_FAINT_INK);
     px_fill_box(v->canvas, box, colour);
 
@@ -147,7 +147,7 @@ static void draw_pe(const close_up *v, int x, int y) {
     px_box value = box;
     if (cell >= DETAIL_CELL)
         value = px_cut_top(&box, 32);
-    if (cell >= VALUE_CELL && px_is_present(shown, x, y))
+    if (cell >= PX_VALUE_CELL && px_is_present(shown, x, y))
         write_number(v->canvas, value, px_value_at(shown, x, y), colour, SMALLEST_TEXT);
     if (cell >= DETAIL_CELL)
         draw_details(v, box, x, y, colour);
@@ -183,19 +183,24 @@ static void draw_on_link(const close_up *v, px_point from, double progress, doub
     double breadth = v->body * (way.x || cell < BUFFER_CELL ? 0.66 : 0.95);
 
     /* Without values to keep clear of, it is as large as leaves something to see under it. */
-    if (cell < VALUE_CELL)
+    if (cell < PX_VALUE_CELL)
         length = breadth = cell * (v->c->flight->count == px_area(v->c->pes) ? 0.5 : 0.9);
     draw_packet(v, from.x + way.x * progress, from.y + way.y * progress, length, breadth, value);
 }
 
-/* A send ends in the buffer, short of the PE. One that leaves the mesh ends at its edge. */
-static double furthest_progress(const close_up *v, px_point to) {
-    bool is_send = v->c->flight->instruction->opcode == PX_OP_SEND;
-    if (!px_lies_within(to, v->c->pes))
-        return 0.5;
-    if (!is_send || v->camera.cell < VALUE_CELL)
-        return 1;
-    return 1 - (v->body + v->gap * BUFFER_DEPTH) / 2 / v->camera.cell;
+/* How far a packet that is bound for that place has come. One that leaves the mesh stops at its
+ * edge, and a send stops in the buffer, short of the PE. */
+static double progress_towards(const close_up *v, px_point to) {
+    double cell = v->camera.cell;
+    double furthest = px_lies_within(to, v->c->pes) ? 1 : 0.5;
+    if (cell < PX_VALUE_CELL)
+        return fmin(v->c->progress, furthest);
+
+    if (v->c->flight->instruction->opcode == PX_OP_SEND)
+        furthest = fmin(furthest, 1 - (v->body + v->gap * BUFFER_DEPTH) / 2 / cell);
+
+    /* It starts and ends only just under the PEs, so that it is in sight for all of the move. */
+    return fmin(0.5 + (2 * v->c->progress - 1) * v->gap / cell, furthest);
 }
 
 /* The edge rule may bring this PE a packet from beyond the mesh. */
@@ -210,7 +215,7 @@ static void draw_entering_packet(const close_up *v, px_point pe) {
     double value =
         px_lies_within(sender, c->pes) ? px_effect_at(c, c->flight, sender.x, sender.y) : 0;
     if (!isnan(value))
-        draw_on_link(v, from, px_confine(c->progress, 0.5, furthest_progress(v, pe)), value);
+        draw_on_link(v, from, fmax(progress_towards(v, pe), 0.5), value);
 }
 
 /* A packet that will go on waits at a corner of its PE, unless it is still in the buffer. */
@@ -218,7 +223,7 @@ static void draw_landed_packet(const close_up *v, px_point pe, double value) {
     px_direction direction = v->c->flight->instruction->direction;
     bool is_in_buffer = !px_is_diagonal(direction) &&
                         px_is_present(&v->buffers[px_opposite(direction)], pe.x, pe.y);
-    if (v->camera.cell < VALUE_CELL)
+    if (v->camera.cell < PX_VALUE_CELL)
         draw_on_link(v, pe, 0, value);
     else if (!is_in_buffer)
         draw_packet(v, pe.x + 0.42, pe.y - 0.42, v->gap - 2, v->gap * 0.8, value);
@@ -231,7 +236,7 @@ static void draw_packets_of(const close_up *v, px_point pe) {
     if (c->progress < 1) {
         draw_entering_packet(v, pe);
         if (!isnan(value))
-            draw_on_link(v, pe, fmin(c->progress, furthest_progress(v, to)), value);
+            draw_on_link(v, pe, progress_towards(v, to), value);
         return;
     }
 
@@ -277,13 +282,13 @@ double px_body_side(double cell) {
         return cell * 0.62;
     if (cell >= BUFFER_CELL)
         return cell * 0.52;
-    return cell >= VALUE_CELL ? cell * 0.72 : cell - 1;
+    return cell >= PX_VALUE_CELL ? cell * 0.72 : cell - 1;
 }
 
 /* Each kind of thing is drawn for all the PEs in sight, before the next kind goes on top. */
 bool px_draw_close_up(const px_colouring *c, px_canvas *canvas, px_camera camera) {
     const px_session *session = c->scene->player.session;
-    bool shows_values = camera.cell >= VALUE_CELL;
+    bool shows_values = camera.cell >= PX_VALUE_CELL;
     bool shows_links = camera.cell >= BUFFER_CELL;
     bool packets_go_under = shows_values && c->progress < 1;
     double body = px_body_side(camera.cell);
