@@ -1,215 +1,158 @@
-"""Times the simulator beside C, a NumPy model and OpenCV, and prints a Markdown table.
+"""Prints the table of docs/speed.md, with a row for each vector level that this processor has."""
 
-All run on one thread, reuse their buffers and give the same answer. Each time is the best of
-several rounds, taken in turn so that a slow spell of the machine falls on all alike.
-Words after the build folder choose the rows whose titles hold them.
-"""
-
-import ctypes
-import json
+import argparse
+import multiprocessing
 import os
-import subprocess
+import re
 import sys
 import tempfile
-import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from concurrent.futures import Executor, ProcessPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import cv2
-import numpy as np
-from numpy_model import Mesh, Plane
+import kernels
+import timing
+import video
+from kernels import GATHER, GAUSSIAN, HARRIS, NARROW_HARRIS, SOBEL, routed, time_kernel
+from timing import Times
 
-ROUNDS = 12
-SECONDS_PER_ROUND = 0.2
-BENCH = Path(__file__).resolve().parent
-BUILD = Path(sys.argv[1]).resolve()
-PIXMESH = str(BUILD / "bin/pixmesh")
-BASELINES = ctypes.CDLL(str(BUILD / "bench/libpx_baselines.so"))
-CAMERA = BENCH.parent / "examples/images/camera.png"
-TURN = cv2.getRotationMatrix2D((255.5, 255.5), 35, 1)
-RIVALS = ["C", "NumPy", "OpenCV"]
+LEVELS = {"avx2": "AVX2", "avx512": "AVX-512", "baseline": "Baseline"}
+RIVALS = ["C", "NumPy", "OpenCV", "other"]
+HEADINGS = ["ms", *(f"÷ {rival}" for rival in RIVALS), "Gain from 2 threads", "Whole command, ms", "MB"]
+OPENCV_FEATURES = range(512)
 
 
 @dataclass
 class Work:
     title: str
-    side: int
-    words: list[str]
-    output: str = "result"
-    dtype: Any = np.uint8
-    opencv: Callable[[Plane, Plane], object] | None = None
-    has_c: bool = True
+    target: str
+    measure: Callable[[], Times]
 
 
-@dataclass
-class Command:
-    """One whole run of a program."""
-
-    stdout: str
-    seconds: float
-    megabytes: float
+def kernel_work(title: str, kernel: kernels.Kernel, side: int, target: str = "") -> Work:
+    return Work(f"{title}, {side}×{side}", target, partial(time_kernel, kernel, side))
 
 
-@dataclass
-class Row:
-    whole: Command
-    report: dict[str, Any]
-    best: dict[str, float] = field(default_factory=dict)
-
-    def note(self, who: str, seconds: float) -> None:
-        self.best[who] = min(seconds, self.best.get(who, seconds))
+def time_start_up(other: Path) -> Times:
+    line = timing.run(sys.executable, "-B", timing.ROOT / "bench/startup.py", other).stdout
+    ours, theirs = (float(ms) / 1000 for ms in re.findall(r"([\d.]+) ms", line))
+    return Times(best={"ours": ours, "other": theirs})
 
 
-def run(*words: object, **environment: str) -> Command:
-    # GNU time, because a child's own peak memory starts from this process's.
-    start = time.perf_counter()
-    done = subprocess.run(
-        ["time", "-f", "%M", *map(str, words)],
-        capture_output=True,
-        text=True,
-        check=True,
-        env={**os.environ, **environment},
-    )
-    return Command(done.stdout, time.perf_counter() - start, int(done.stderr.split()[-1]) / 1024)
-
-
-def best_time(action: Callable[[], object]) -> float:
-    times: list[float] = []
-    while sum(times) < SECONDS_PER_ROUND:
-        start = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def pointer(array: Plane) -> ctypes.c_void_p:
-    return ctypes.c_void_p(array.ctypes.data)
-
-
-def measure_kernel(work: Work) -> Row:
-    image = np.tile(cv2.imread(str(CAMERA), cv2.IMREAD_GRAYSCALE), (8, 8))
-    image = np.ascontiguousarray(image[: work.side, : work.side])
-    np.save("in.npy", image)
-    results = {rival: np.zeros(image.shape, work.dtype) for rival in RIVALS}
-    assembly = run(PIXMESH, "show", *work.words, "--only", work.output).stdout
-    mesh = Mesh(assembly, image, results["NumPy"])
-    rivals: dict[str, Callable[[], object]] = {"NumPy": mesh.run}
-    inverse = cv2.invertAffineTransform(TURN)
-    arguments = pointer(image), pointer(results["C"]), work.side, work.side, pointer(inverse)
-    if work.has_c:
-        rivals["C"] = lambda: getattr(BASELINES, work.words[0])(*arguments)
-    if work.opencv:
-        rivals["OpenCV"] = partial(work.opencv, image, results["OpenCV"])
-
-    command = [PIXMESH, "run", *work.words, "in.npy", "-o", f"{work.output}=out.npy", "--json", "-"]
-    whole = min((run(*command, "--threads", 1) for _ in range(3)), key=lambda done: done.seconds)
-    row = Row(whole, json.loads(whole.stdout))
-    repeat = 2 + int(SECONDS_PER_ROUND / row.report["host"]["simulate_seconds"])
-    for _ in range(ROUNDS):
-        for threads in (1, 2):
-            report = json.loads(run(*command, "--repeat", repeat, "--threads", threads).stdout)
-            row.note(str(threads), report["host"]["simulate_seconds"])
-        for rival, action in rivals.items():
-            row.note(rival, best_time(action))
-
-    expected = np.load("out.npy").astype(float)
-    assert mesh.moves == row.report["moves"]
-    assert not (work.has_c and work.words[0] == "warp") or rivals["C"]() == mesh.moves
-    for rival in rivals:
-        assert abs(results[rival] - expected).max() <= 1e-5 * expected.max(), (work.title, rival)
-    return row
-
-
-def measure_jacobi() -> Row:
-    flags = ["-O3", "-march=native", "-ffp-contract=off", BENCH / "jacobi.c", "-o"]
-    run("gcc", *flags, "plain")
-    run(PIXMESH, "cc", *flags, "translated")
-    whole = run("./translated", OMP_NUM_THREADS="1", PIXMESH_REPORT="report.json")
-    row = Row(whole, json.loads(Path("report.json").read_text()))
-    runs = row.report["loops"][0]["runs"]
-    row.report["instructions"] /= runs
-    whole.seconds /= runs
-    for _ in range(ROUNDS):
-        for who, program in ("1", "./translated"), ("2", "./translated"), ("C", "./plain"):
-            seconds, checksum = run(program, OMP_NUM_THREADS=who.replace("C", "1")).stdout.split()
-            assert checksum == whole.stdout.split()[1]
-            row.note(who, float(seconds))
-    return row
-
-
-def opencv_sobel(side: int) -> Callable[[Plane, Plane], object]:
-    gradient = np.zeros((side, side), np.int16)
-    parts = np.zeros((2, side, side), np.uint8)
-
-    def apply(image: Plane, result: Plane) -> None:
-        for dx in (0, 1):
-            cv2.convertScaleAbs(cv2.Sobel(image, cv2.CV_16S, dx, 1 - dx, gradient), parts[dx])
-        cv2.add(parts[0], parts[1], result)
-
-    return apply
-
-
-def opencv_blur(image: Plane, result: Plane) -> None:
-    cv2.GaussianBlur(image, (5, 5), 0, result)
-
-
-def opencv_harris(image: Plane, result: Plane) -> None:
-    cv2.cornerHarris(image, 3, 3, 0.04, result)
-
-
-def kernels() -> list[Work]:
-    turn = ["warp", "--rotate", "35"]
-    routed = [*turn, "--interp", "nearest", "--method"]
-    return [
-        *(Work("Sobel", n, ["sobel"], "edges", opencv=opencv_sobel(n)) for n in (512, 2048)),
-        *(
-            Work("5×5 Gaussian", n, ["gaussian", "--size=5"], opencv=opencv_blur)
-            for n in (512, 2048)
+def all_work(other: Path | None) -> list[Work]:
+    sides = 512, 2048
+    rows = [
+        *(kernel_work("Sobel", SOBEL, side, "1.25 × C") for side in sides),
+        *(kernel_work("5×5 Gaussian", GAUSSIAN, side, "1 × OpenCV") for side in sides),
+        *(kernel_work("Harris response", HARRIS, side, "1.25 × C") for side in sides),
+        kernel_work("Harris response on `bit-serial`", NARROW_HARRIS, 512),
+        Work("Translated Jacobi, 1024×1024", "1.5 × C", kernels.time_jacobi),
+        Work("A frame of `motion.pxs`, 640×480", "", video.time_motion),
+        Work("A frame of `background.pipe`, 640×480", "", video.time_background),
+        kernel_work("35° by `gather`", GATHER, 512),
+        Work(
+            "35° by `route`, 512×512; other: `memory`",
+            "",
+            partial(kernels.time_beside_memory, "route", 35, 512, 512),
         ),
+        kernel_work("35° by `paper`", routed("paper"), 256),
+        kernel_work("35° by `queued`", routed("queued"), 256, "0.2 × NumPy"),
+        kernel_work("35° by `sort`", routed("sort"), 256),
         *(
-            Work("Harris response", n, ["harris"], "response", np.float32, opencv_harris)
-            for n in (512, 2048, 4096)
+            Work(
+                f"83° by `{method}`, 810×810; other: 256×256",
+                "14 × other",
+                partial(kernels.time_growth, method, 810),
+            )
+            for method in ("gather", "route")
         ),
         Work(
-            "Harris response on `bit-serial`",
-            512,
-            ["harris", "--machine", "bit-serial"],
-            "response",
-            np.float32,
-            opencv_harris,
+            "90° by `gather`, 1920×1080; other: `memory`",
+            "15 × other, 300 MB",
+            partial(kernels.time_beside_memory, "gather", 90, 1920, 1080),
         ),
-        Work("Rotation by `gather`", 512, turn),
-        *(Work(f"`{m}`", 256, [*routed, m], has_c=False) for m in ("paper", "queued", "sort")),
     ]
+    if other:
+        title = "The whole `sobel` command, 512×512; other: the last release"
+        rows.append(Work(title, "0.5 × other", partial(time_start_up, other)))
+    return rows
 
 
-def print_row(title: str, row: Row) -> None:
-    ours = row.best["1"]
-    report = row.report
-    pes = report["mesh"]["width"] * report["mesh"]["height"]
-    cells = [f"{1000 * ours:.3g}"]
-    cells += [f"{ours / row.best[who]:.2g}" if who in row.best else "" for who in RIVALS]
-    cells += [f"{ours / row.best['2']:.2f}"]
-    cells += [f"{report['instructions'] * report['utilization'] * pes / ours / 1e9:.0f}"]
-    cells += [f"{1000 * row.whole.seconds:.0f}", f"{row.whole.megabytes:.0f}"]
-    print(f"| {title} | {' | '.join(cells)} |", flush=True)
+# Levels
+
+
+def host_has(level: str) -> bool:
+    words = timing.PIXMESH, "run", "copy", timing.CAMERA, "--json", "-"
+    return bool(timing.report_of(timing.run(*words, PIXMESH_CPU=level))["host"]["cpu"] == level)
+
+
+def opencv_avx512_features() -> list[str]:
+    names = (cv2.getHardwareFeatureName(n) for n in OPENCV_FEATURES if cv2.checkHardwareSupport(n))
+    return [name for name in names if name.startswith("AVX512")]
+
+
+def start_worker(level: str) -> Executor:
+    """OpenCV chooses its instructions as it is loaded, so each level needs a process of its own."""
+    barred = [] if level == "avx512" else opencv_avx512_features()
+    os.environ.update(PIXMESH_CPU=level, OPENCV_CPU_DISABLE=",".join(barred))
+
+    worker = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    worker.submit(cv2.setNumThreads, 1).result()
+    assert not barred or not worker.submit(opencv_avx512_features).result()
+    return worker
+
+
+# The table
+
+
+def figure(value: float) -> str:
+    return f"{value:.0f}" if value >= 100 else f"{value:#.3g}".rstrip(".")
+
+
+def cells_of(times: Times) -> list[str]:
+    best, whole = times.best, times.whole
+    ours = best["ours"]
+    cells = [figure(1000 * ours)]
+    cells += [f"{ours / best[who]:.2f}" if who in best else "" for who in [*RIVALS, "two threads"]]
+    return cells + ([figure(1000 * whole.seconds), f"{whole.megabytes:.0f}"] if whole else ["", ""])
+
+
+def print_row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def print_table(rows: list[Work], levels: list[str]) -> None:
+    workers = {level: start_worker(level) for level in levels}
+    print_row("Work", "Target", "Level", *HEADINGS)
+    print_row(*["---"] * 3, *["---:"] * len(HEADINGS))
+
+    for work in rows:
+        names = work.title, work.target
+        for level, worker in workers.items():
+            print_row(*names, LEVELS[level], *cells_of(worker.submit(work.measure).result()))
+            names = "", ""
+
+    for worker in workers.values():
+        worker.shutdown()
 
 
 def main() -> None:
-    cv2.setNumThreads(1)
-    rows: dict[str, Work | None] = {f"{w.title}, {w.side}×{w.side}": w for w in kernels()}
-    rows["Translated Jacobi, 1024×1024"] = None
-    ratios = " | ".join(f"÷ {rival}" for rival in RIVALS)
-    print(f"| Work | ms | {ratios} | Gain from 2 threads | Rate | Whole command, ms | MB |")
-    print("| --- |" + " ---: |" * 8)
+    parser = argparse.ArgumentParser("bench/run", description=__doc__)
+    parser.add_argument("words", nargs="*", help="only the rows whose titles hold one of these")
+    parser.add_argument("--other", type=Path, metavar="PIXMESH", help="the last release, for start-up")
+    options = parser.parse_args()
+    rows = all_work(options.other and options.other.resolve())
+    rows = [work for work in rows if any(word in work.title for word in options.words or [""])]
+
+    levels = [level for level in ("avx2", "avx512") if host_has(level)] or ["baseline"]
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for title, work in rows.items():
-            if not sys.argv[2:] or any(word in title for word in sys.argv[2:]):
-                print_row(title, measure_kernel(work) if work else measure_jacobi())
+        print_table(rows, levels)
+    if "avx512" not in levels:
+        print("\nThis processor has no AVX-512.")
 
 
 if __name__ == "__main__":

@@ -1,34 +1,27 @@
-"""Times background subtraction on 640x480 video beside vectorised C, and the command's other work.
-
-The simulator is fed through the library, and both it and C find each frame freshly copied into
-their input, as a decoder would leave it. Those times are the thread's own. All are the best of several.
-"""
+#!/usr/bin/python3 -B
+"""Times background subtraction on 640×480 video. Run alone, it prints what each kind of file costs."""
 
 import ctypes
-import json
 import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 import cv2
 import numpy as np
+import timing
 from numpy_model import Plane
+from timing import BUILD, ROOT, ROUNDS, Times, simulate, simulated_seconds
 
-WIDTH, HEIGHT, FRAMES, ROUNDS = 640, 480, 600, 5
-ROOT = Path(__file__).resolve().parents[1]
-BUILD = Path(sys.argv[1]).resolve()
+WIDTH, HEIGHT = 640, 480
 MOTION = ROOT / "examples/motion.pxs"
 Pointer = ctypes.c_void_p
 
 
-def make_clip() -> Plane:
+def make_clip(frames: int) -> Plane:
     """A photograph, with a part of it sliding across."""
-    photo = cv2.imread(str(ROOT / "examples/images/camera.png"), cv2.IMREAD_GRAYSCALE)
-    clip = np.tile(cv2.resize(photo, (WIDTH, HEIGHT)), (FRAMES, 1, 1))
+    photo = timing.photograph(512, 512)
+    clip = np.tile(cv2.resize(photo, (WIDTH, HEIGHT)), (frames, 1, 1))
     for number, frame in enumerate(clip):
         left = 2 * number % (WIDTH - 100)
         frame[200:300, left : left + 100] = photo[80:180, 180:280]
@@ -46,7 +39,8 @@ def time_frames(clip: Plane, address: int, step: Callable[[int], object]) -> flo
     return seconds / (len(clip) - 1)
 
 
-def compare_with_c(clip: Plane) -> None:
+def time_motion() -> Times:
+    """Through the library. Both it and C find each frame freshly copied, as a decoder would leave it."""
     px = ctypes.CDLL(str(BUILD / "lib/libpixmesh.so"))
     for name in "error_create", "image_create", "image_samples", "job_open", "job_output":
         getattr(px, f"px_{name}").restype = Pointer
@@ -56,49 +50,53 @@ def compare_with_c(clip: Plane) -> None:
     px.px_job_set(job, b"threads", b"1", error)
     px.px_job_add_input(job, image, error)
 
-    motion = ctypes.CDLL(str(BUILD / "bench/libpx_baselines.so")).motion
+    motion = timing.build_baselines().motion
     images = [px.px_image_create(kind, WIDTH, HEIGHT, 1, error) for kind in (1, 6, 1)]  # aligned
     planes = [px.px_image_samples(Pointer(own), 0) for own in images]
     arguments = [*map(Pointer, planes), WIDTH * HEIGHT]
 
-    ours, theirs = [], []
+    clip = make_clip(200)
+    times = Times()
     for _ in range(ROUNDS):
         samples = px.px_image_samples(image, 0)
-        ours.append(time_frames(clip, samples, lambda _: px.px_job_run_frame(job, error)))
+        times.note("ours", time_frames(clip, samples, lambda _: px.px_job_run_frame(job, error)))
         px.px_job_end_frames(job, error)
-        theirs.append(time_frames(clip, planes[0], lambda number: motion(*arguments, number)))
+        times.note("C", time_frames(clip, planes[0], lambda number: motion(*arguments, number)))
 
     result = px.px_image_samples(Pointer(px.px_job_output(job, None)), 0)
     assert ctypes.string_at(result, WIDTH * HEIGHT) == ctypes.string_at(planes[2], WIDTH * HEIGHT)
-    print("\n| Work | ms a frame | ÷ C |\n| --- | ---: | ---: |")
-    ratio = min(ours) / min(theirs)
-    print(f"| Background subtraction, {WIDTH}×{HEIGHT} | {1000 * min(ours):.3f} | {ratio:.2f} |")
+    return times
 
 
-def run(*words: object) -> tuple[float, float]:
-    """The seconds of the whole command, and of its simulation."""
-    command = [BUILD / "bin/pixmesh", "run", *words, "--video", "--threads=1", "--json=-"]
-    start = time.perf_counter()
-    done = subprocess.run(list(map(str, command)), capture_output=True, check=True)
-    return time.perf_counter() - start, json.loads(done.stdout)["host"]["simulate_seconds"]
-
-
-def time_commands(clip: Plane) -> None:
+def time_background() -> Times:
+    """A whole application, which also labels and counts what moves. Its times are for a frame."""
+    clip = make_clip(20)
     np.save("in.npy", clip)
-    run("copy", "in.npy", "-o", "in.y4m", "-o", "in.mp4")
-    print("\n| From and to | Whole command, ms a frame | Simulation's share |\n| --- | ---: | ---: |")
+    words = ROOT / "examples/background.pipe", "in.npy", "--video", "-o", "out.npy", "-o", "objects=out.csv"
+
+    whole = simulate(*words)
+    whole.seconds /= len(clip)
+    times = Times(whole)
+    for _ in range(3):
+        for who, threads in ("ours", 1), ("two threads", 2):
+            times.note(who, simulated_seconds(simulate(*words, threads=threads)) / len(clip))
+    return times
+
+
+def print_files_table() -> None:
+    clip = make_clip(600)
+    np.save("in.npy", clip)
+    simulate("copy", "in.npy", "--video", "-o", "in.y4m", "-o", "in.mp4")
+
+    print("| From and to | Whole command, ms a frame | Simulation's share |\n| --- | ---: | ---: |")
     for kind in "npy", "y4m", "mp4":
-        whole, simulation = min(run(MOTION, f"in.{kind}", "-o", f"out.{kind}") for _ in range(3))
-        print(f"| `.{kind}` | {1000 * whole / FRAMES:.2f} | {simulation / whole:.0%} |", flush=True)
-
-
-def main() -> None:
-    clip = make_clip()
-    compare_with_c(clip)
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        time_commands(clip)
+        runs = (simulate(MOTION, f"in.{kind}", "--video", "-o", f"out.{kind}") for _ in range(3))
+        best = min(runs, key=lambda done: done.seconds)
+        share = simulated_seconds(best) / best.seconds
+        print(f"| `.{kind}` | {1000 * best.seconds / len(clip):.2f} | {share:.0%} |", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        print_files_table()
