@@ -34,6 +34,13 @@ size_t px_bytes_for_each_pe(const px_nest *nest, const px_nest_step *step) {
     return bytes;
 }
 
+static void *allocate_plane(px_nest *nest, size_t count, size_t size) {
+    void *plane = px_allocate(count, size, &nest->why);
+    if (plane)
+        px_prefer_huge_pages(plane, count * size);
+    return plane;
+}
+
 static bool open_plane(px_nest *nest, const px_nest_step *step, px_binding *b, size_t pes) {
     size_t size = px_types[b->store.type].size;
     size_t places = (size_t)(step->sides[PX_AXIS_X].count * step->sides[PX_AXIS_Y].count);
@@ -46,13 +53,13 @@ static bool open_plane(px_nest *nest, const px_nest_step *step, px_binding *b, s
     /* The program may leave some layers alone, and only what it has changed may go back. */
     b->is_read |= b->layers > 0;
 
-    b->store.elements = px_allocate(pes, size, &nest->why);
-    if (b->is_written)
-        b->results = px_allocate(places, size, &nest->why);
-    if (b->is_written && b->is_read) {
-        b->changed = px_allocate(places, sizeof(bool), &nest->why);
-        b->given = px_allocate(pes, size, &nest->why);
-    }
+    b->store.elements = allocate_plane(nest, pes, size);
+    if (b->is_written && b->is_read)
+        b->given = allocate_plane(nest, pes, size);
+    if (b->is_written && step->holds_results_back)
+        b->results = allocate_plane(nest, places, size);
+    if (b->given && b->results)
+        b->changed = allocate_plane(nest, places, sizeof(bool));
     return nest->why.kind == PX_ERROR_NONE;
 }
 

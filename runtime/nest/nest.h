@@ -89,7 +89,7 @@ typedef struct {
     px_cells journal; /* of an open window: what its stores replaced */
     px_store store;
     bool is_read, is_written; /* by the program */
-    char *results;            /* of a written plane, for the whole grid; */
+    char *results;            /* that are held back, for the whole grid; */
     bool *changed;            /* and which of them differ from what came in, */
     char *given;              /* which is kept here for the tile in hand */
 } px_binding;
@@ -108,6 +108,7 @@ typedef struct {
     int flags;
     px_grid_side sides[2];
     PX_VECTOR(px_binding) bindings;
+    bool holds_results_back; /* since later tiles must read the arrays as they were */
 } px_nest_step;
 
 /* The simulating thread counts the cycles, and the user's draws them. */
@@ -196,11 +197,9 @@ void px_close_bindings(px_nest_step *step);
 
 void px_gather_plane(const px_nest *nest, const px_nest_step *step, const px_tile *tile,
                      px_binding *plane);
-void px_keep_results(const px_nest_step *step, const px_tile *tile, px_binding *plane);
-/* Gives the results to the user's arrays. */
-void px_deliver_planes(const px_nest *nest, const px_nest_step *step);
-/* The same for one tile of a grid of two loops, so that the next can read them. */
-void px_deliver_tile(const px_nest *nest, const px_nest_step *step, const px_tile *tile);
+/* Gives a tile's results to the user's arrays, unless the step holds them back. */
+void px_collect_tile(const px_nest *nest, const px_nest_step *step, const px_tile *tile);
+void px_deliver_held_results(const px_nest *nest, const px_nest_step *step);
 /* What stays on the mesh and changes there must have one home, or the others would go stale. */
 bool px_check_planes_apart(px_nest *nest, const px_nest_step *step);
 

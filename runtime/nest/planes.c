@@ -1,5 +1,5 @@
 /* Planes: an element of one of the user's arrays for each PE. They are gathered for each tile, and
- * the results are held back until the last tile has read what it needs. */
+ * the results may be held back until the last tile has read what it needs. */
 #include "runtime/nest/nest.h"
 
 #include <stdlib.h>
@@ -77,69 +77,118 @@ void px_gather_plane(const px_nest *nest, const px_nest_step *step, const px_til
     }
 }
 
-/* Where a PE wrote nothing, it gives back what it was given. That must not be stored: another
- * thread may have changed the element since, or another place may stand for it too. */
-static void mark_changes(px_binding *plane, size_t pe, size_t place, size_t count) {
-    size_t size = px_types[plane->store.type].size;
-    const char *before = plane->given + pe * size;
-    const char *after = plane->results + place * size;
-    bool *changed = plane->changed + place;
+static inline void compare_elements(bool *differ, const char *a, const char *b, size_t count,
+                                    size_t size) {
     for (size_t x = 0; x < count; x++)
-        for (size_t byte = x * size; byte < (x + 1) * size && !changed[x]; byte++)
-            changed[x] = before[byte] != after[byte];
+        differ[x] = memcmp(a + x * size, b + x * size, size) != 0;
 }
 
-void px_keep_results(const px_nest_step *step, const px_tile *tile, px_binding *plane) {
+/* Where a PE wrote nothing, it gives back what it was given. That must not be stored: another
+ * thread may have changed the element since, or another place may stand for it too. */
+static void mark_changes(const px_binding *plane, size_t pe, size_t count, bool *changed) {
+    size_t size = px_types[plane->store.type].size;
+    const char *before = plane->given + pe * size;
+    const char *after = (char *)plane->store.elements + pe * size;
+
+    /* With a constant size, each memcmp is one instruction. */
+    if (size == 8)
+        compare_elements(changed, before, after, count, 8);
+    else if (size == 4)
+        compare_elements(changed, before, after, count, 4);
+    else if (size == 2)
+        compare_elements(changed, before, after, count, 2);
+    else
+        compare_elements(changed, before, after, count, 1);
+}
+
+/* Stores results from a place on. With `changed`, only those that it marks. */
+static void scatter(const px_nest *nest, const px_binding *plane, grid_place first, size_t count,
+                    const char *results, const bool *changed) {
+    line l = line_of(nest, plane, first.row);
+    bool is_all = !changed || !memchr(changed, false, count);
+    if (is_all && is_contiguous(&l, first.column, (int64_t)count)) {
+        memcpy(element_at(&l, first.column), results, count * l.size);
+        return;
+    }
+
+    for (size_t x = 0; x < count; x++) {
+        char *element = element_at(&l, first.column + (int64_t)x);
+        if (element && (is_all || changed[x]))
+            memcpy(element, results + x * l.size, l.size);
+    }
+}
+
+static void take_row(const px_nest *nest, const px_nest_step *step, const px_binding *plane,
+                     size_t pe, grid_place first, size_t count) {
+    size_t size = px_types[plane->store.type].size;
+    const char *results = (char *)plane->store.elements + pe * size;
+    if (step->holds_results_back) {
+        size_t at = (size_t)(first.row * step->sides[PX_AXIS_X].count + first.column);
+        memcpy(plane->results + at * size, results, count * size);
+        if (plane->given)
+            mark_changes(plane, pe, count, plane->changed + at);
+        return;
+    }
+
+    enum { PIECE = 1024 };
+    bool changed[PIECE];
+    for (size_t done = 0; done < count; done += PIECE, first.column += PIECE) {
+        size_t length = PX_MIN(count - done, PIECE);
+        if (plane->given)
+            mark_changes(plane, pe + done, length, changed);
+        scatter(nest, plane, first, length, results + done * size, plane->given ? changed : NULL);
+    }
+}
+
+static void take_layer(const px_nest *nest, const px_nest_step *step, const px_tile *tile,
+                       const px_binding *plane) {
     const px_tile_side *across = &tile->sides[PX_AXIS_X];
     const px_tile_side *down = &tile->sides[PX_AXIS_Y];
-    int64_t columns = step->sides[PX_AXIS_X].count;
-    size_t size = px_types[plane->store.type].size;
-
     for (int y = down->halo.before; y < down->halo.before + down->owned; y++) {
         grid_place first = start_of_row(step, tile, y);
         first.column += across->halo.before;
 
         /* A single loop may end within its last row. */
-        size_t count = (size_t)PX_MIN(across->owned, columns - first.column);
+        size_t count = (size_t)PX_MIN(across->owned, step->sides[PX_AXIS_X].count - first.column);
         size_t pe = (size_t)y * (size_t)plane->store.size.width + (size_t)across->halo.before;
-        size_t at = (size_t)(first.row * columns + first.column);
-        memcpy(plane->results + at * size, (char *)plane->store.elements + pe * size, count * size);
-        if (plane->changed)
-            mark_changes(plane, pe, at, count);
+        take_row(nest, step, plane, pe, first, count);
     }
 }
 
-static void scatter(const px_nest *nest, const px_nest_step *step, const px_tile *tile,
-                    const px_binding *plane) {
-    const px_tile_side *across = &tile->sides[PX_AXIS_X];
-    const px_tile_side *down = &tile->sides[PX_AXIS_Y];
-    for (int64_t y = down->start; y < down->start + down->owned; y++) {
-        line l = line_of(nest, plane, y);
-        size_t at = (size_t)(y * step->sides[PX_AXIS_X].count + across->start);
-        if (!plane->changed && is_contiguous(&l, across->start, across->owned)) {
-            memcpy(element_at(&l, across->start), plane->results + at * l.size,
-                   (size_t)across->owned * l.size);
-            continue;
+void px_collect_tile(const px_nest *nest, const px_nest_step *step, const px_tile *tile) {
+    PX_EACH(b, step->bindings) {
+        bool has_results = b->kind == PX_NEST_PLANE && b->is_written;
+        for (int64_t layer = 0; has_results && layer < px_layers_of(b); layer++) {
+            px_binding one = px_layer_of(step, b, layer);
+            take_layer(nest, step, tile, &one);
         }
-        for (int64_t x = across->start; x < across->start + across->owned; x++, at++)
-            if (element_at(&l, x) && (!plane->changed || plane->changed[at]))
-                memcpy(element_at(&l, x), plane->results + at * l.size, l.size);
     }
 }
 
-void px_deliver_tile(const px_nest *nest, const px_nest_step *step, const px_tile *tile) {
+static void deliver_layer(const px_nest *nest, const px_nest_step *step, const px_binding *plane) {
+    size_t columns = (size_t)step->sides[PX_AXIS_X].count;
+    size_t size = px_types[plane->store.type].size;
+    for (int64_t y = 0; y < step->sides[PX_AXIS_Y].count; y++) {
+        size_t at = (size_t)y * columns;
+        scatter(nest, plane, (grid_place){0, y}, columns, plane->results + at * size,
+                plane->changed ? plane->changed + at : NULL);
+    }
+}
+
+void px_deliver_held_results(const px_nest *nest, const px_nest_step *step) {
     PX_EACH(b, step->bindings) {
         for (int64_t layer = 0; b->results && layer < px_layers_of(b); layer++) {
             px_binding one = px_layer_of(step, b, layer);
-            scatter(nest, step, tile, &one);
+            deliver_layer(nest, step, &one);
         }
     }
 }
 
-void px_deliver_planes(const px_nest *nest, const px_nest_step *step) {
-    px_tile whole = {{{.owned = (int)step->sides[PX_AXIS_X].count},
-                      {.owned = (int)step->sides[PX_AXIS_Y].count}}};
-    px_deliver_tile(nest, step, &whole);
+/* Returns whether all were new. */
+static bool claim_all(uint8_t *claimed, size_t count) {
+    bool are_new = !memchr(claimed, 1, count);
+    memset(claimed, 1, count);
+    return are_new;
 }
 
 /* Marks a plane's elements, with its margins, and returns whether all were new. */
@@ -151,9 +200,14 @@ static bool claim(const px_nest *nest, const px_nest_step *step, const px_bindin
 
     for (int64_t y = -rows->margin.before; y < rows->count + rows->margin.after; y++) {
         line l = line_of(nest, plane, y);
-        for (int64_t x = -columns->margin.before; x < columns->count + columns->margin.after; x++) {
+        int64_t first = -columns->margin.before;
+        int64_t count = columns->count + columns->margin.after - first;
+        int64_t run = l.size == unit && is_contiguous(&l, first, count) ? count : 1;
+
+        for (int64_t x = first; x < first + count; x += run) {
             const char *element = element_at(&l, x);
-            if (element && claimed[((uintptr_t)element - l.hull.start) / unit]++)
+            if (element &&
+                !claim_all(claimed + ((uintptr_t)element - l.hull.start) / unit, (size_t)run))
                 return false;
         }
     }

@@ -190,22 +190,18 @@ static bool run_tile(stage_run *r, px_tile tile, bool is_last) {
     px_add_to_totals(&nest->totals, r->simulator, r->mesh);
     nest->progress.of_this_tile = 0;
     nest->progress.of_ended_tiles = nest->totals.counters.total;
-    PX_EACH(b, r->step->bindings) {
-        for (int64_t layer = 0; b->results && layer < px_layers_of(b); layer++) {
-            px_binding one = px_layer_of(r->step, b, layer);
-            px_keep_results(r->step, &tile, &one);
-        }
-    }
-    if (r->step->flags & PX_NEST_WAVEFRONT)
-        px_deliver_tile(nest, r->step, &tile);
+    px_collect_tile(nest, r->step, &tile);
     return true;
 }
 
 static bool run_tiles(stage_run *r) {
     px_tile tile = px_first_tile(r->cuts); /* none is larger */
+    px_tile second = tile;
+    r->step->holds_results_back =
+        px_next_tile(r->cuts, &second) && !(r->step->flags & PX_NEST_WAVEFRONT);
+
     if (!px_open_bindings(r->nest, r->step, px_area(px_tile_size(&tile))))
         return false;
-    bool is_wavefront = r->step->flags & PX_NEST_WAVEFRONT;
     if (!px_check_planes_apart(r->nest, r->step))
         return false;
 
@@ -216,8 +212,7 @@ static bool run_tiles(stage_run *r) {
             return false;
     }
 
-    if (!is_wavefront)
-        px_deliver_planes(r->nest, r->step);
+    px_deliver_held_results(r->nest, r->step);
     return true;
 }
 
