@@ -79,11 +79,24 @@ static bool can_wrap(const px_trace *trace, px_view view, px_direction direction
     return trace->nodes[view.node].kind == PX_NODE_PLANE && (view.rise == 0 || continues);
 }
 
+static bool starts_turn(const px_trace *trace, const px_issue *issue) {
+    return issue->index < trace->next_index;
+}
+
+/* Whether one more turn of a loop, like the last, would reach the limit. It is better to flush now
+ * than then, since fewer values are live between turns than within one. */
+static bool turn_would_be_too_deep(const px_trace *trace) {
+    int last_turn = trace->deepest - trace->deepest_before_turn;
+    return trace->deepest + last_turn >= PX_DEEPEST_TRACE && last_turn > 0;
+}
+
 bool px_must_flush_before(px_trace *trace, const px_issue *issue) {
     const px_instruction *instruction = issue->instruction;
     if (!px_trace_has_room(trace) || (issue->store && conflicts_in_memory(trace, issue)))
         return true;
     if (trace->deepest >= PX_DEEPEST_TRACE && moves_vertically(instruction))
+        return true;
+    if (starts_turn(trace, issue) && turn_would_be_too_deep(trace))
         return true;
 
     for (int i = 0; wraps_vertically(instruction) && i < instruction->source_count; i++)
@@ -347,6 +360,10 @@ void px_record(const px_simulator *s, px_trace *trace, const px_issue *issue,
     recording r = {trace, issue, replaced, .wide = px_is_wide(operation->type), .guarded = guarded};
     if (guarded)
         r.guard = view_of(trace, issue->guard, false);
+
+    if (starts_turn(trace, issue))
+        trace->deepest_before_turn = trace->deepest;
+    trace->next_index = issue->index + 1;
 
     /* The statistics. In a shift, every PE sends, whatever the guard. */
     if (px_needs_tally(issue))

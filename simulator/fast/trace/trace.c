@@ -47,6 +47,7 @@ void px_trace_clear(px_trace *trace) {
 
     trace->count = trace->met_count = trace->tally_count = trace->deepest = 0;
     trace->coordinates[PX_AXIS_X] = trace->coordinates[PX_AXIS_Y] = PX_NO_NODE;
+    trace->deepest_before_turn = 0;
     trace->wraps_rows = false;
 }
 

@@ -141,6 +141,8 @@ typedef struct {
     px_tally tallies[PX_TRACE_CAPACITY];
     int coordinates[2];                   /* their nodes, or PX_NO_NODE */
     int deepest;                          /* the longest chain of north and south shifts */
+    size_t next_index;                    /* one beyond the last instruction's */
+    int deepest_before_turn;              /* when the program last jumped back */
     bool wraps_rows;                      /* so a row cannot be cut into strips */
     bool keeps_words[PX_DIRECTION_COUNT]; /* somebody may see the words left in an empty buffer */
     int plane_bits[PX_MOST_REGISTERS];    /* known_bits of the word registers' planes */
