@@ -8,7 +8,7 @@
 #include <assert.h>
 #include <limits.h>
 
-enum { NEVER = INT_MAX };
+enum { NEVER = INT_MAX, LOOP_ALIGNMENT = 64 };
 
 void px_begin_host_loop(px_assembler *a, int lane_bytes) {
     a->lane_bytes = lane_bytes;
@@ -250,6 +250,8 @@ size_t px_end_host_loop(px_assembler *a, int slot_count) {
     for (int i = 0; i < a->resident_count; i++)
         load(a, &a->values[a->residents[i]]);
 
+    /* A short loop that straddles two of the lines that the host fetches may take twice as long. */
+    encoder->encode_padding(a, -a->bytes.count % LOOP_ALIGNMENT);
     allocator r = {a};
     size_t top = a->bytes.count;
     for (int at = 0; at < a->step_count; at++)

@@ -88,6 +88,7 @@ const px_encoder px_encoder_avx2 = {
     .join_masks = join_masks,
     .encode = encode,
     .encode_entry = px_x86_entry,
+    .encode_padding = px_x86_padding,
     .encode_repeat = px_x86_repeat,
     .encode_exit = px_x86_exit,
 };

@@ -103,6 +103,7 @@ const px_encoder px_encoder_avx512 = {
     .join_masks = join_masks,
     .encode = encode,
     .encode_entry = px_x86_entry,
+    .encode_padding = px_x86_padding,
     .encode_repeat = px_x86_repeat,
     .encode_exit = px_x86_exit,
 };

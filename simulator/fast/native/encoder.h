@@ -92,6 +92,7 @@ struct px_encoder {
     /* Writing bytes. A loop is a px_host_function: its entry, its steps, a repeat and its exit. */
     void (*encode)(px_assembler *a, const px_host_instruction *instruction);
     void (*encode_entry)(px_assembler *a, int slot_count);
+    void (*encode_padding)(px_assembler *a, size_t bytes); /* that do nothing */
     void (*encode_repeat)(px_assembler *a, size_t top, int lanes);
     void (*encode_exit)(px_assembler *a, int slot_count);
 };

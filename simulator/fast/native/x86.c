@@ -161,6 +161,16 @@ void px_x86_entry(px_assembler *a, int slot_count) {
     }
 }
 
+void px_x86_padding(px_assembler *a, size_t bytes) {
+    /* The forms of nop that Intel's manual recommends, by their lengths. */
+    static const uint64_t nops[] = {0,        0x90,         0x9066,   0x1F0F,  0x401F0F,
+                                    0x441F0F, 0x441F0F66, 0x801F0F, 0x841F0F};
+    for (size_t length; bytes > 0; bytes -= length) {
+        length = PX_MIN(bytes, PX_COUNT(nops) - 1);
+        px_add_code(a, nops[length], (int)length);
+    }
+}
+
 void px_x86_repeat(px_assembler *a, size_t top, int lanes) {
     px_add_code(a, (uint64_t)(0xC68348 | lanes << 24), 4); /* add rsi, lanes */
     px_add_code(a, 0xD63948, 3);                           /* cmp rsi, rdx */

@@ -70,6 +70,7 @@ void px_x86_encode(px_assembler *a, const px_host_instruction *instruction,
                    px_x86_prefix_function *add_prefix);
 
 void px_x86_entry(px_assembler *a, int slot_count);
+void px_x86_padding(px_assembler *a, size_t bytes);
 void px_x86_repeat(px_assembler *a, size_t top, int lanes);
 void px_x86_exit(px_assembler *a, int slot_count);
 

@@ -103,6 +103,8 @@ static inline bool px_has_rows(const px_plan *plan, const px_node *node) {
  * the nodes are interpreted. */
 void px_schedule(px_trace *trace, const px_simulator_options *options, int threads,
                  const px_compile_target *target, px_plan *plan);
+/* share.c: has nodes read the first of several that have the same value. */
+void px_share_values(px_trace *trace);
 /* fuse.c: joins nodes that the interpreter has one loop for. */
 void px_fuse(px_trace *trace, const px_plan *plan);
 /* formats.c. Before there are batches, the least that each node needs; and after, its rows. An

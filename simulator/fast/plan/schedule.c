@@ -256,6 +256,9 @@ static int choose_bands(const px_trace *trace, bool finely, int threads) {
 void px_schedule(px_trace *trace, const px_simulator_options *options, int threads,
                  const px_compile_target *target, px_plan *plan) {
     bool finely = options->split_finely;
+    if (target) /* the interpreter gains more from fusing nodes that have one reader */
+        px_share_values(trace);
+
     int margin = count_readers(trace);
     plan->bands = choose_bands(trace, finely, threads);
     if (!target) {
