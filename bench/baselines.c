@@ -1,30 +1,31 @@
 /* The kernels' arithmetic as a C programmer would write it for speed: one pass, with the
- * intermediates in a ring of rows. Borders are mirrored. bench.py checks the results. */
+ * intermediates in a ring of rows, and in 16 bits where they fit. Borders are mirrored. kernels.py
+ * checks the results. */
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
 
-enum { WIDEST = 4096, PADDING = 16 };
+enum { WIDEST = 4096, PADDING = 32 };
 
 static int mirror(int position, int length) {
     return position < 0 ? -position : position >= length ? 2 * length - 2 - position : position;
 }
 
 typedef struct {
-    _Alignas(64) int32_t smooth[WIDEST + 2 * PADDING];
-    _Alignas(64) int32_t rise[WIDEST + 2 * PADDING];
+    _Alignas(64) int16_t smooth[WIDEST + 2 * PADDING];
+    _Alignas(64) int16_t rise[WIDEST + 2 * PADDING];
 } column_sums;
 
 static void sum_columns(const uint8_t *image, int width, int height, int y, column_sums *sums) {
     const uint8_t *restrict above = image + (ptrdiff_t)mirror(y - 1, height) * width;
     const uint8_t *restrict here = image + (ptrdiff_t)y * width;
     const uint8_t *restrict below = image + (ptrdiff_t)mirror(y + 1, height) * width;
-    int32_t *restrict smooth = sums->smooth + PADDING;
-    int32_t *restrict rise = sums->rise + PADDING;
+    int16_t *restrict smooth = sums->smooth + PADDING;
+    int16_t *restrict rise = sums->rise + PADDING;
     for (int x = 0; x < width; x++) {
-        smooth[x] = above[x] + 2 * here[x] + below[x];
-        rise[x] = below[x] - above[x];
+        smooth[x] = (int16_t)(above[x] + 2 * here[x] + below[x]);
+        rise[x] = (int16_t)(below[x] - above[x]);
     }
     smooth[-1] = smooth[1];
     smooth[width] = smooth[width - 2];
@@ -34,53 +35,55 @@ static void sum_columns(const uint8_t *image, int width, int height, int y, colu
 
 void sobel(const uint8_t *image, uint8_t *restrict edges, int width, int height) {
     static column_sums sums;
-    const int32_t *smooth = sums.smooth + PADDING;
-    const int32_t *rise = sums.rise + PADDING;
+    const int16_t *smooth = sums.smooth + PADDING;
+    const int16_t *rise = sums.rise + PADDING;
     for (int y = 0; y < height; y++, edges += width) {
         sum_columns(image, width, height, y, &sums);
         for (int x = 0; x < width; x++) {
-            int strength =
-                abs(smooth[x + 1] - smooth[x - 1]) + abs(rise[x - 1] + 2 * rise[x] + rise[x + 1]);
+            int16_t gx = (int16_t)(smooth[x + 1] - smooth[x - 1]);
+            int16_t gy = (int16_t)(rise[x - 1] + 2 * rise[x] + rise[x + 1]);
+            int16_t strength = (int16_t)((int16_t)abs(gx) + (int16_t)abs(gy));
             edges[x] = (uint8_t)(strength > 255 ? 255 : strength);
         }
     }
 }
 
 void gaussian(const uint8_t *image, uint8_t *restrict blurred, int width, int height) {
-    static _Alignas(64) int32_t row[WIDEST + 2 * PADDING];
-    int32_t *restrict sum = row + PADDING;
+    static _Alignas(64) uint16_t row[WIDEST + 2 * PADDING];
+    uint16_t *restrict sum = row + PADDING;
     for (int y = 0; y < height; y++, blurred += width) {
         const uint8_t *rows[5];
         for (int i = 0; i < 5; i++)
             rows[i] = image + (ptrdiff_t)mirror(y + i - 2, height) * width;
         for (int x = 0; x < width; x++)
-            sum[x] = rows[0][x] + rows[4][x] + 4 * (rows[1][x] + rows[3][x]) + 6 * rows[2][x];
+            sum[x] = (uint16_t)(rows[0][x] + rows[4][x] + 4 * (rows[1][x] + rows[3][x]) +
+                                6 * rows[2][x]);
         for (int i = 1; i <= 2; i++) {
             sum[-i] = sum[i];
             sum[width - 1 + i] = sum[width - 1 - i];
         }
-        for (int x = 0; x < width; x++)
-            blurred[x] = (uint8_t)((sum[x - 2] + sum[x + 2] + 4 * (sum[x - 1] + sum[x + 1]) +
-                                    6 * sum[x] + 128) >>
-                                   8);
+        for (int x = 0; x < width; x++) {
+            int whole = sum[x - 2] + sum[x + 2] + 4 * (sum[x - 1] + sum[x + 1]) + 6 * sum[x];
+            blurred[x] = (uint8_t)((uint16_t)(whole + 128) >> 8);
+        }
     }
 }
 
 enum { XX, XY, YY, PRODUCTS };
 
 typedef struct {
-    _Alignas(64) float of[PRODUCTS][WIDEST + 3 * PADDING];
+    _Alignas(64) float of[PRODUCTS][WIDEST + 2 * PADDING + 16];
 } product_row;
 
 static void multiply_gradients(const uint8_t *image, int width, int height, int y,
                                product_row *restrict row) {
     static column_sums sums;
-    const int32_t *smooth = sums.smooth + PADDING;
-    const int32_t *rise = sums.rise + PADDING;
+    const int16_t *smooth = sums.smooth + PADDING;
+    const int16_t *rise = sums.rise + PADDING;
     sum_columns(image, width, height, y, &sums);
     for (int x = 0; x < width; x++) {
-        float gx = (float)(smooth[x + 1] - smooth[x - 1]);
-        float gy = (float)(rise[x - 1] + 2 * rise[x] + rise[x + 1]);
+        float gx = (int16_t)(smooth[x + 1] - smooth[x - 1]);
+        float gy = (int16_t)(rise[x - 1] + 2 * rise[x] + rise[x + 1]);
         row->of[XX][x] = gx * gx;
         row->of[XY][x] = gx * gy;
         row->of[YY][x] = gy * gy;
