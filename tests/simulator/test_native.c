@@ -188,6 +188,26 @@ TEST(programs_of_small_values_agree) {
     }
 }
 
+/* Each turn works out the same guard, and overwrites what the last wrote. The PEs outside it must
+ * keep their bits, even a NaN's, however many turns fit in a trace. */
+TEST(a_time_loop_leaves_its_border_alone) {
+    static const char *const edges[] = {"constant", "replicate", "mirror"};
+    for (int turns = 1; turns <= 30; turns++) {
+        px_text text = {0};
+        px_text_add(&text, ".input a type=f32\n .output b type=i32\n in r0 a 0\n again:\n");
+        px_text_add(&text, "sub r1 x 1\n lt.u32 r1 r1 35\n gt r2 y 0\n and r1 r1 r2\n");
+        px_text_add(&text, "shift r2 r0 north %s\n shift r3 r0 east %s\n max.f32 r2 r2 r3\n",
+                    edges[turns % 3], edges[turns / 3 % 3]);
+        px_text_add(&text, "(%sr1) neg.f32 r0 r2\n", turns % 2 ? "" : "!");
+        px_text_add(&text, "loop s0 %d again\n out b r0 0\n", turns);
+
+        char *program = px_text_finish(&text);
+        seed_random(turns);
+        compare_engines(program, (px_size){37, 20}, COMPILED, fill_awkwardly);
+        free(program);
+    }
+}
+
 /* Guard i holds in i columns, and there are more guards than the host has registers. */
 TEST(a_loop_with_many_guards_counts_each) {
     enum { GUARDS = 40, WIDTH = 45, HEIGHT = 7 };
@@ -209,6 +229,7 @@ int main(void) {
         cmocka_unit_test(operations_keep_their_meanings),
         cmocka_unit_test(small_lanes_give_what_words_would),
         cmocka_unit_test(programs_of_small_values_agree),
+        cmocka_unit_test(a_time_loop_leaves_its_border_alone),
         cmocka_unit_test(a_loop_with_many_guards_counts_each),
     };
     skip_missing_vector_level();

@@ -163,7 +163,7 @@ void px_x86_entry(px_assembler *a, int slot_count) {
 
 void px_x86_padding(px_assembler *a, size_t bytes) {
     /* The forms of nop that Intel's manual recommends, by their lengths. */
-    static const uint64_t nops[] = {0,        0x90,         0x9066,   0x1F0F,  0x401F0F,
+    static const uint64_t nops[] = {0,        0x90,       0x9066,   0x1F0F,  0x401F0F,
                                     0x441F0F, 0x441F0F66, 0x801F0F, 0x841F0F};
     for (size_t length; bytes > 0; bytes -= length) {
         length = PX_MIN(bytes, PX_COUNT(nops) - 1);
