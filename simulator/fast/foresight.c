@@ -81,7 +81,10 @@ static void record_ahead(walk *w, px_issue issue) {
         w->is_replaced[home] = true;
         w->is_unknown_home[home] = false;
     }
+
+    size_t next_index = w->trace->next_index; /* or the real one would seem to have jumped back */
     px_record(w->s, w->trace, &issue, NULL);
+    w->trace->next_index = next_index;
 }
 
 static void foresee_reduction(walk *w, const px_issue *issue) {

@@ -88,10 +88,23 @@ bool px_lacks_planes_to_wrap(const px_trace *trace, const px_issue *issue) {
     return false;
 }
 
+static bool starts_turn(const px_trace *trace, const px_issue *issue) {
+    return issue->index < trace->next_index;
+}
+
+/* Whether one more turn of a loop, like the last, would reach the limit. It is better to flush now
+ * than then, since fewer values are live between turns than within one. */
+static bool turn_would_be_too_deep(const px_trace *trace) {
+    int last_turn = trace->deepest - trace->deepest_before_turn;
+    return trace->deepest + last_turn >= PX_DEEPEST_TRACE && last_turn > 0;
+}
+
 bool px_must_flush_before(px_trace *trace, const px_issue *issue) {
     if (!px_trace_has_room(trace) || (issue->store && px_conflicts_in_memory(trace, issue)))
         return true;
     if (trace->deepest >= PX_DEEPEST_TRACE && moves_vertically(issue->instruction))
+        return true;
+    if (starts_turn(trace, issue) && turn_would_be_too_deep(trace))
         return true;
     return px_lacks_planes_to_wrap(trace, issue);
 }
@@ -347,6 +360,10 @@ void px_record(const px_simulator *s, px_trace *trace, const px_issue *issue,
     recording r = {trace, issue, replaced, .wide = px_is_wide(operation->type), .guarded = guarded};
     if (guarded)
         r.guard = view_of(trace, issue->guard, false);
+
+    if (starts_turn(trace, issue))
+        trace->deepest_before_turn = trace->deepest;
+    trace->next_index = issue->index + 1;
 
     /* The statistics. In a shift, every PE sends, whatever the guard. */
     if (px_needs_tally(issue))

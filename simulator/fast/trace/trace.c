@@ -48,6 +48,7 @@ void px_trace_clear(px_trace *trace) {
 
     trace->count = trace->met_count = trace->tally_count = trace->deepest = 0;
     trace->coordinates[PX_AXIS_X] = trace->coordinates[PX_AXIS_Y] = PX_NO_NODE;
+    trace->deepest_before_turn = 0;
     trace->wraps_rows = false;
 }
 
@@ -97,6 +98,7 @@ void px_trace_measure_depths(px_trace *trace) {
     }
     for (int i = 0; i < trace->met_count; i++)
         trace->deepest = PX_MAX(trace->deepest, vertical_depth(trace, trace->views[trace->met[i]]));
+    trace->deepest_before_turn = trace->deepest;
 }
 
 /* A shift may bring zeros in from beyond an edge. */

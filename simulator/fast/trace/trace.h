@@ -142,6 +142,8 @@ typedef struct {
     px_tally tallies[PX_TRACE_CAPACITY];
     int coordinates[2];                   /* their nodes, or PX_NO_NODE */
     int deepest;                          /* the longest chain of north and south shifts */
+    size_t next_index;                    /* one beyond the last instruction's */
+    int deepest_before_turn;              /* when the program last jumped back */
     bool wraps_rows;                      /* so a row cannot be cut into strips */
     bool keeps_words[PX_DIRECTION_COUNT]; /* somebody may see the words left in an empty buffer */
     px_bounds plane_bounds[PX_HOME_TRAFFIC]; /* of the planes of registers and buffers */
