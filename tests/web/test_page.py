@@ -189,10 +189,10 @@ class Page(Case):
         self.open_site()
         self.browser.click("#try-kernel")
         self.browser.choose("#program", "gaussian")
-        self.browser.choose("#setting-size", "7")
+        self.browser.choose("#setting-size", "5")
         self.browser.choose("#setting-machine", "bit-serial")
         self.browser.drop("small.png")
-        self.assert_runs_as("gaussian", "small.png", "--size", 7, "--machine", "bit-serial")
+        self.assert_runs_as("gaussian", "small.png", "--size", 5, "--machine", "bit-serial")
 
         cv2.imwrite("large.png", np.zeros((2000, 4000), np.uint8))
         self.browser.drop("large.png")
