@@ -3,6 +3,7 @@
 #include "viewer/web/contents.h"
 
 #include "io/formats/formats.h"
+#include "isa/assembly.h"
 #include "runtime/machine_file.h"
 
 typedef struct {
@@ -113,19 +114,28 @@ static bool add_machine(packing *p, px_settings settings) {
     return ok;
 }
 
-static bool add_files_of(packing *p, const px_subject *subject) {
+static bool needs_compiler(const px_subject *subject) {
+    return !subject->assembly && px_same_name(px_extension(subject->program), "c");
+}
+
+/* A page has no C compiler, so it gets the assembly that was made, with the source inside. */
+static bool add_listing(packing *p, const char *path, const px_program *program) {
+    char *listing = px_print_with_source(program);
+    bool ok = add_text(p, path, listing);
+    free(listing);
+    return ok;
+}
+
+static bool add_files_of(packing *p, const px_subject *subject, const char *listing_path) {
     px_observe_reads(add_file_as_read, p);
     px_job *job = px_open_job_of(subject, p->error);
     bool ok = job && px_describe_job(job, subject, p->error) &&
               px_job_build(job, px_job_wanted(job), p->error) && px_place_arrays(job, p->error);
     px_observe_reads(NULL, NULL);
 
+    ok = ok && (!needs_compiler(subject) || add_listing(p, listing_path, job->run.program));
     px_job_free(job);
     return ok && !p->has_failed && add_machine(p, subject->settings);
-}
-
-static bool is_c(const char *program) {
-    return px_same_name(px_extension(program), "c");
 }
 
 /* Lessons */
@@ -133,24 +143,17 @@ static bool is_c(const char *program) {
 /* A photograph may be large, and a lesson uses little of it. So the page holds only what each setup
  * has made of one. */
 static bool add_setup(packing *p, const px_scene *s, const px_setup *setup, size_t number) {
-    if (is_c(setup->program.text) && !setup->assembly)
-        return px_fail(
-            p->error, "a page cannot compile %s; give the lesson its assembly, from `pixmesh show`",
-            setup->program.text);
-
     px_image *picture = px_picture_for(setup, &s->sources, p->error);
     px_subject subject = px_subject_of(setup, &s->sources, &picture);
-    px_text text = {0};
-    px_text_add(&text, PX_HELD_PICTURE, s->lesson->source.name, number);
-    char *path = px_text_finish(&text);
-
     bool is_drawn =
         !setup->picture.text || px_find_name(px_picture_names, setup->picture.text) >= 0;
     bool is_held = !is_drawn || s->sources.own_picture;
-    bool ok = picture && (path || px_out_of_memory(p->error)) && add_files_of(p, &subject) &&
-              (!is_held || add_samples(p, path, picture->store, 0));
+
+    const char *lesson = s->lesson->source.name;
+    bool ok = picture && add_files_of(p, &subject, px_held_path(lesson, "program", number).text) &&
+              (!is_held ||
+               add_samples(p, px_held_path(lesson, "picture", number).text, picture->store, 0));
     px_free_image(picture);
-    free(path);
     return ok;
 }
 
@@ -233,28 +236,23 @@ static json_t *json_of_settings(const px_job *job, bool is_listing) {
     return list;
 }
 
-/* A page has no C compiler, so it gets the program that was made. */
-static json_t *add_listing(packing *p, const px_job *job) {
-    px_passage path = {""};
-    px_say(&path, "%s.pxs", job->run.program->name);
-    char *listing = px_print_own_program(&job->run);
-    bool ok = add_text(p, path.text, listing);
-    free(listing);
-    return ok ? json_of_text(path.text) : NULL;
-}
-
 static json_t *pack_program(packing *p, const px_scene *s, json_t *inputs) {
     const px_job *job = s->player.session->job;
     px_subject subject = s->subject;
     subject.inputs = (px_image *const *)job->inputs.items; /* for a sequence, its last frame */
     subject.input_count = job->inputs.count;
-    if (!add_inputs(p, s, inputs) || !add_files_of(p, &subject))
+
+    /* A loop that was taken from a running program is assembly already, but has no file. */
+    bool is_listing = needs_compiler(&subject) || subject.assembly;
+    px_passage listing_path = {""};
+    px_say(&listing_path, "%s.pxs", job->run.program->name);
+    if (!add_inputs(p, s, inputs) || !add_files_of(p, &subject, listing_path.text) ||
+        (subject.assembly && !add_text(p, listing_path.text, subject.assembly)))
         return NULL;
 
-    bool is_listing = is_c(subject.program);
-    json_t *program = is_listing ? add_listing(p, job) : json_of_text(subject.program);
+    json_t *program = json_of_text(is_listing ? listing_path.text : subject.program);
     return json_pack("{s:o, s:o, s:o?}", "program", program, "settings",
-                     json_of_settings(job, is_listing), "output",
+                     json_of_settings(job, needs_compiler(&subject)), "output",
                      subject.output ? json_of_text(subject.output) : NULL);
 }
 

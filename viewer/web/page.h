@@ -4,12 +4,17 @@
 #define PX_VIEWER_WEB_PAGE_H
 
 #include "base/error.h"
+#include "viewer/debugger/lessons.h"
 
 #include <stdio.h>
 
-/* The path under which a page holds a lesson's picture, from the lesson's path and the number of
- * the exercise, or 0. */
-#define PX_HELD_PICTURE "%s picture %zu"
+/* Where a page holds a lesson's "picture" or compiled "program". `number` is the exercise's, or 0.
+ */
+static inline px_passage px_held_path(const char *lesson, const char *what, size_t number) {
+    px_passage path = {""};
+    px_say(&path, "%s %zu of %s", what, number, lesson);
+    return path;
+}
 
 bool px_is_page_path(const char *path);
 /* Fails, and says what is missing, if this pixmesh has no page. */

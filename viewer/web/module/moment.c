@@ -51,6 +51,8 @@ static void put_selection(const px_scene *s) {
     px_open_object("selection");
     px_put_string("title", px_describe_pe(s->player.session, s->selected).text);
     px_put_string("trail", px_scene_story(s).text);
+    px_put_number("x", s->trail.pixel.x);
+    px_put_number("y", s->trail.pixel.y);
     px_put_flag("isLost", s->trail.is_lost);
 
     px_pe_entry entries[PX_MOST_LAYERS];
@@ -72,6 +74,7 @@ static void put_place_in_program(const px_scene *s) {
     const px_instruction *next = px_upcoming(&session->replay);
     const px_code *code = &session->replay.program->code;
     px_put_count("row", px_row_number(listing, next));
+    px_put_count("cRow", px_c_row_number(listing, next));
 
     if (s->chosen_node)
         px_put_count("node", s->chosen_node - 1);

@@ -103,7 +103,7 @@ static const px_image *use_held_picture(const px_lesson *lesson, px_setup *setup
                                         bool has_photo) {
     if (has_photo && !setup->insists_on_picture)
         return NULL;
-    const char *path = px_sprint(&next.arena, PX_HELD_PICTURE, lesson->source.name, number);
+    const char *path = keep(px_held_path(lesson->source.name, "picture", number).text);
     px_image *held = read_picture(path, &(px_error){0});
     if (!held)
         return NULL;
@@ -116,11 +116,34 @@ static const px_image *use_held_picture(const px_lesson *lesson, px_setup *setup
     return held;
 }
 
-static px_lesson_sources choose_pictures(px_lesson *lesson) {
+/* It may also hold the assembly that a setup's C became, which has its parameters and the
+ * picture's size built in. */
+static void use_held_program(const px_lesson *lesson, px_setup *setup, size_t number) {
+    px_passage path = px_held_path(lesson->source.name, "program", number);
+    px_contents file;
+    if (!px_read_file(path.text, SIZE_MAX, &file, &(px_error){0}))
+        return;
+    setup->program.text = px_sprint(&next.arena, "%s.pxs", setup->program.text);
+    setup->assembly = keep(file.bytes);
+    setup->insists_on_picture = true;
+    free(file.bytes);
+
+    /* Other setups may share the old list. */
+    px_settings given = {setup->settings.items, setup->settings.count};
+    memset(&setup->settings, 0, sizeof setup->settings);
+    PX_EACH(setting, given)
+        if (px_find_parameter(px_job_options, setting->name))
+            PX_ADD(&next.arena, setup->settings, *setting);
+}
+
+static px_lesson_sources use_held_files(px_lesson *lesson) {
     const px_image *photo = next.inputs.count ? next.inputs.items[0] : NULL;
+    use_held_program(lesson, &lesson->setup, 0);
     const px_image *held = use_held_picture(lesson, &lesson->setup, 0, photo != NULL);
-    for (size_t i = 0; i < lesson->exercises.count; i++)
+    for (size_t i = 0; i < lesson->exercises.count; i++) {
+        use_held_program(lesson, &lesson->exercises.items[i].setup, i + 1);
         use_held_picture(lesson, &lesson->exercises.items[i].setup, i + 1, photo != NULL);
+    }
     return (px_lesson_sources){px_job_open, read_picture, photo ? photo : held};
 }
 
@@ -155,7 +178,7 @@ PX_EXPORT(openLesson) void px_page_open_lesson(int number, const char *path) {
     px_scene *s = &px_page_scene;
     px_lesson_sources before = s->sources;
     if (lesson)
-        s->sources = choose_pictures(lesson);
+        s->sources = use_held_files(lesson);
     if (!px_scene_take_lesson(s, lesson, &error)) {
         s->sources = before;
         px_put_error(&error);

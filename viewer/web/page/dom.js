@@ -77,7 +77,7 @@ class Tabs {
       tab.tabIndex = isChosen ? 0 : -1;
       byId(tab.getAttribute('aria-controls')).hidden = !isChosen;
     }
-    byId('workbench').classList.toggle('editing', name === 'edit');
+    byId('workbench').dataset.tab = name;
     this.onChange?.();
   }
 

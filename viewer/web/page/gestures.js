@@ -65,8 +65,10 @@ const KEYS = new Map(Object.entries({
   ' ': ['play'], 'ArrowRight': ['step'], 'ArrowLeft': ['back'], 'm': ['move', 1],
   'Home': ['restart'], 'r': ['restart'], 'End': ['end'], 'ArrowUp': ['speed', 1], 'ArrowDown': ['speed', -1],
   '+': ['zoom', 1], '=': ['zoom', 1], '-': ['zoom', -1], '0': ['zoom', 0],
+  'p': ['layer', 0], 'a': ['layer', -2], 't': ['layer', -1], ']': ['region', 1], '[': ['region', -1],
   'b': ['breakpoint', 0], 'o': ['overwriter'], 'Escape': ['dismiss'],
 }));
+const STRIDE_KEYS = new Map(Object.entries({n: 'stop', s: 'line', u: 'turn'})); // back with Shift
 const PANS = {ArrowLeft: [80, 0], ArrowRight: [-80, 0], ArrowUp: [0, 80], ArrowDown: [0, -80]};
 
 /** Whether the browser or the focused control has a use of its own for the key. */
@@ -79,12 +81,13 @@ function isTaken(event) {
 function watchKeys(stage) {
   document.addEventListener('keydown', event => {
     if (byId('workbench').hidden || isTaken(event)) return;
-    const action = KEYS.get(event.key.length === 1 ? event.key.toLowerCase() : event.key);
+    const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
     const way = {PageDown: 1, PageUp: -1}[event.key];
 
     if (event.shiftKey && PANS[event.key]) stage.send('dragMesh', ...PANS[event.key]);
     else if (way) stage.stride(way);
-    else if (action) stage.act(...action);
+    else if (STRIDE_KEYS.has(key)) stage.act(STRIDE_KEYS.get(key), event.shiftKey ? -1 : 1);
+    else if (KEYS.has(key)) stage.act(...KEYS.get(key));
     else return;
     event.preventDefault();
   });

@@ -11,9 +11,9 @@ class Listing {
   current = -1;
   breakpoints = [];
 
-  constructor(toggleBreakpoint) {
+  constructor(box, toggleBreakpoint) {
     this.toggleBreakpoint = toggleBreakpoint;
-    this.box = byId('listing');
+    this.box = box;
     this.box.onkeydown = event => this.moveByKey(event);
   }
 
@@ -37,8 +37,8 @@ class Listing {
     this.mark();
   }
 
-  rowElement({kind, line, text}) {
-    const row = element('div', {className: kind}, element('span', {}, text));
+  rowElement({kind, line, indent, text}) {
+    const row = element('div', {className: kind}, element('span', {style: `margin-left: ${indent / 2}ch`}, text));
     if (line) {
       const onclick = () => this.toggleBreakpoint(line);
       row.prepend(element('button', {onclick, 'tabIndex': -1, 'aria-label': `Stop at line ${line}`}, line));

@@ -100,7 +100,10 @@ class App {
     for (const button of document.querySelectorAll('dialog .close')) button.onclick = () => button.closest('dialog').close();
     byId('present').onclick = () => this.present(!document.body.classList.contains('presenting'));
     byId('problem-close').onclick = () => showProblem(null);
-    this.tabs.onChange = () => this.keepSoon();
+    this.tabs.onChange = () => {
+      this.stage.revealRows();
+      this.keepSoon();
+    };
   }
 
   watchWindow() {
@@ -181,10 +184,12 @@ class App {
     if (error) showProblem(this.stage.run ? `${error}\nThe last good run is still shown.` : error);
     if (setup) {
       this.setup = setup;
-      this.title = run.title;
       if (setup.assembly !== null) this.originals[setup.program] = setup.assembly;
-      this.showWorkbench();
       this.showSource();
+    }
+    if (setup || run?.cRows.length) {
+      this.title = setup ? run.title : baseName(run.sourceName);
+      this.showWorkbench();
     }
     this.settings.show(this.editableWork(), outline);
     await this.editor.check(this.work === work ? run?.fault : null);
@@ -281,7 +286,8 @@ class App {
     else if (!isInPage && Object.hasOwn(STARTERS, program)) texts[program] ??= STARTERS[program];
 
     const settings = work.settings.filter(([name]) => this.optionNames.includes(name.toLowerCase()));
-    const picture = work.picture ?? (this.contents.inputs.length ? null : USUAL_PICTURE);
+    const ofThePage = this.contents.inputs.length ? null : USUAL_PICTURE;
+    const picture = isCompiled(this.sourceOf({program, texts})) ? ofThePage : work.picture ?? ofThePage;
     return this.open(newWork({program, texts, settings, picture}));
   }
 
@@ -296,6 +302,8 @@ class App {
   /** A lesson stays one, and shrinks the picture as it sees fit. */
   usePicture(picture) {
     if (!this.work) return this.open(newWork({program: 'sobel', picture}));
+    if (isCompiled(this.sourceOf(this.editableWork())))
+      throw new Error('This program was compiled from C for its own input, so it takes no other picture.');
     return this.open({...this.work, picture});
   }
 

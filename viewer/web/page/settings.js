@@ -33,6 +33,7 @@ class Settings {
     const focused = document.activeElement?.id;
     this.showPrograms(work, outline);
     this.showPicture(work.picture);
+    byId('picture').closest('fieldset').hidden = isCompiled(this.app.sourceOf(work));
     this.showFields('parameters', work, outline?.parameters ?? []);
     this.showFields('options', work, this.machineOptions(work));
     if (focused) byId(focused)?.focus();

@@ -15,7 +15,9 @@ class Stage {
 
   constructor(simulator, catalogue) {
     this.simulator = simulator;
-    this.listing = new Listing(line => this.act('breakpoint', line));
+    const toggleBreakpoint = line => this.act('breakpoint', line);
+    this.listing = new Listing(byId('listing'), toggleBreakpoint);
+    this.cListing = new Listing(byId('c-listing'), toggleBreakpoint);
 
     const speedName = speed => Number.isFinite(speed) ? `${counted(speed, 'cycle')}/s` : 'flat out';
     byId('speed').append(...catalogue.speeds.map((speed, i) => new Option(speedName(speed), i)));
@@ -70,7 +72,10 @@ class Stage {
     this.run = run;
     this.commands = [];
     this.listing.open(run?.rows ?? []);
-    for (const id of ['stage', 'transport', 'facts', 'inspector']) byId(id).style.visibility = run ? '' : 'hidden';
+    this.cListing.open(run?.cRows ?? []);
+    byId('c-listing').hidden = byId('c-name').hidden = !run?.cRows.length;
+    setText('c-name', baseName(run?.sourceName ?? ''));
+    for (const id of ['stage', 'legend', 'transport', 'facts', 'inspector']) byId(id).style.visibility = run ? '' : 'hidden';
     setText('subtitle', '');
     if (!run) {
       setText('caption', 'Nothing is running.');
@@ -78,7 +83,7 @@ class Stage {
       return;
     }
 
-    byId('words').classList.toggle('has-caption', run.lesson);
+    byId('workbench').classList.toggle('has-caption', run.lesson);
     const strides = Object.entries(STRIDES).filter(([action]) => action !== 'stop' || run.lesson);
     setChildren('stride', strides, ([action, name]) => new Option(name, action));
     setChildren('layer', run.layers, name => new Option(name));
@@ -127,6 +132,11 @@ class Stage {
     }
   }
 
+  /** The lit rows cannot be scrolled to while their panel is hidden. */
+  revealRows() {
+    for (const listing of [this.listing, this.cListing]) listing.reveal(listing.current);
+  }
+
   /** Gives whether the scene is moving. */
   async drawFrame(seconds) {
     const run = this.run;
@@ -144,6 +154,7 @@ class Stage {
     this.showCosts(moment);
     this.showSelection(moment.selection);
     this.listing.show(moment.row, moment.breakpoints);
+    this.cListing.show(moment.cRow, moment.breakpoints);
     [...byId('nodes').children].forEach((item, i) => markCurrent(item.firstChild, i === moment.node));
     return moment.isMoving;
   }
@@ -192,6 +203,10 @@ class Stage {
   }
 
   showSelection(selection) {
+    const pixel = selection && `${selection.x},${selection.y}`;
+    if (pixel && pixel !== this.pixel) [byId('follow-x').value, byId('follow-y').value] = [selection.x, selection.y];
+    this.pixel = pixel;
+
     setText('pe', selection?.title ?? '');
     setText('trail', selection?.trail ?? 'Or click a PE, to look inside it and follow its pixel.');
     byId('dismiss').hidden = !selection;

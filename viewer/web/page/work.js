@@ -70,6 +70,8 @@ function newWork(parts) {
 }
 
 const isProgramFile = path => /\.(pxs|pipe)$/i.test(path);
+/** Assembly that was made from C, and so for pictures of one size. */
+const isCompiled = source => /^\.source /m.test(source?.text ?? '');
 const isSetting = name => ([other]) => other.toLowerCase() === name.toLowerCase();
 
 /** The last value that the settings give, or else ''. */
