@@ -147,16 +147,45 @@ static void try_replacing(translator *tr, px_decision *d, px_stmt *loop) {
     }
 }
 
+static bool has_given_up(const px_search *search) {
+    PX_EACH(analysis, search->analyses)
+        if (px_gave_up(*analysis))
+            return true;
+    return false;
+}
+
+/* Where isl cannot follow every condition, a coarse analysis may still settle the matter. */
+static void judge(translator *tr, px_decision *d, px_stmt *loop) {
+    px_decision untried = *d;
+    try_replacing(tr, d, loop);
+    if (d->verdict.kind != PX_UNSUPPORTED || !has_given_up(&tr->search))
+        return;
+
+    *d = untried;
+    tr->search.is_coarse = true;
+    try_replacing(tr, d, loop);
+}
+
+/* Where the user's own loop is kept, given where the site's is. */
+static px_stmt **own_loop(const px_site *site, px_stmt **loop) {
+    PX_EACH(s, (*loop)->body)
+        if (site->is_open_ended && ((*s)->kind == PX_DO_FOR || (*s)->kind == PX_DO_REPEAT))
+            return s;
+    return loop;
+}
+
 static void try_enclosing(translator *tr, px_decision *d, px_stmt *loop) {
+    px_stmt **own = own_loop(d->site, &loop);
+    bool is_serial = d->verdict.kind == PX_SERIAL || d->site->is_open_ended;
     bool may_enclose = tr->t->target->enclose && !lies_in(tr->t, d->site, PX_ENCLOSES) &&
                        holds_wanted_loop(tr, d->site);
-    bool has_spare_mark = d->site->marking == PX_MARKED_MESH && d->verdict.kind == PX_SERIAL &&
-                          px_has_loop(loop->body);
+    bool has_spare_mark =
+        d->site->marking == PX_MARKED_MESH && is_serial && px_has_loop((*own)->body);
     if (!may_enclose && !has_spare_mark)
         return;
 
-    loop = px_split_phases(&tr->search, loop);
-    has_spare_mark = has_spare_mark && px_is_time_loop(&tr->search, loop);
+    *own = px_split_phases(&tr->search, *own);
+    has_spare_mark = has_spare_mark && px_is_time_loop(&tr->search, *own);
     bool wants_all = has_spare_mark || (d->is_wanted && d->site->marking == PX_UNMARKED) ||
                      tr->request->is_automatic;
     px_inner_search inner = {&tr->search, &tr->t->file, wants_all, .serial_loop = loop};
@@ -177,11 +206,19 @@ static void try_enclosing(translator *tr, px_decision *d, px_stmt *loop) {
     d->fate = d->replacement.refusal.text ? PX_STAYS : PX_ENCLOSES;
 }
 
-/* `loop` is NULL if the swaps could not be followed. */
-static px_verdict verdict_on_swaps(const px_site *site, const px_stmt *loop) {
-    if (!loop)
-        return (px_verdict){PX_UNSUPPORTED, site->refusal};
+/* The site's loop, straightened. NULL if it has swaps that cannot be followed. */
+static px_stmt *prepared_loop(px_site *site) {
+    px_ir *ir = &site->ir;
+    if (!site->swaps.count)
+        return px_prepare_loop(ir, site->loop);
 
+    px_stmt *loop = px_straighten(ir, px_alone(ir, site->loop)).items[0];
+    px_stmt **own = own_loop(site, &loop);
+    *own = px_unswap_pointers(ir, site, *own);
+    return *own ? loop : NULL;
+}
+
+static px_verdict verdict_on_swaps(const px_site *site) {
     const char *why = px_sprint(site->ir.arena,
                                 "flow dependence on '%s', distance 1: each iteration hands its "
                                 "arrays to the next, by swapping their pointers",
@@ -209,12 +246,13 @@ static px_decision decide(translator *tr, px_site *site) {
                              .has_threads = t->target->needs_openmp};
     if (t->target == &px_target_mesh)
         tr->search.model = &tr->request->model;
-    px_stmt *loop = site->swaps.count ? px_unswap_pointers(&site->ir, site)
-                                      : px_prepare_loop(&site->ir, site->loop);
-    if (site->swaps.count)
-        d.verdict = verdict_on_swaps(site, loop);
+    px_stmt *loop = prepared_loop(site);
+    if (!loop || site->is_open_ended)
+        d.verdict = (px_verdict){PX_UNSUPPORTED, site->refusal};
+    else if (site->swaps.count)
+        d.verdict = verdict_on_swaps(site);
     else if (d.is_wanted || tr->request->judges_all || holds_wanted_loop(tr, site))
-        try_replacing(tr, &d, loop);
+        judge(tr, &d, loop);
     if (loop && d.fate == PX_STAYS)
         try_enclosing(tr, &d, loop);
     px_search_end(&tr->search);

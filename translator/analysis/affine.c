@@ -245,7 +245,7 @@ static isl_pw_aff *affine_atom(const px_scope *scope, const px_expr *e) {
     /* Drop the pieces that no trip reaches, and join the rest where that is possible. */
     isl_pw_aff *value = decomposed(scope, e);
     value = isl_pw_aff_coalesce(isl_pw_aff_gist(value, isl_set_copy(scope->domain)));
-    if (!value || isl_pw_aff_n_piece(value) > MOST_PIECES) {
+    if (!value || isl_pw_aff_n_piece(value) > (a->is_coarse ? 1 : MOST_PIECES)) {
         isl_pw_aff_free(value);
         return px_is_invariant(a->usage, e) ? parameter(scope, e) : NULL;
     }

@@ -92,6 +92,7 @@ struct px_analysis {
     px_source source;
     isl_ctx *isl;
     px_stmt *loop;
+    bool is_coarse; /* it follows no condition or choice, so isl's work stays small */
     px_usage usage;
     px_object *unknown;                  /* stands for every value that the survey cannot follow */
     PX_VECTOR(px_scope *) scopes;        /* the first is outside the loop */
@@ -111,7 +112,7 @@ struct px_analysis {
 /* survey.c */
 
 /* The loop must be straightened. */
-px_analysis *px_analyse(px_ir *ir, px_source source, px_stmt *loop);
+px_analysis *px_analyse(px_ir *ir, px_source source, px_stmt *loop, bool is_coarse);
 /* Releases isl's objects. */
 void px_analysis_end(px_analysis *a);
 /* Whether isl failed, or used up its allowance of work. If so, then no answer so far can be
@@ -155,6 +156,9 @@ void px_assume(px_analysis *a, const px_expr *invariant);
 bool px_rule_out(px_analysis *a, isl_set *trips, bool insists);
 /* Whether the set is empty under the assumptions so far. False if isl gave up. Takes the set. */
 bool px_is_never(const px_analysis *a, isl_set *trips);
+/* What all the pieces of the context have in common. Each piece would multiply the work of finding
+ * a bound. */
+isl_set *px_plain_context(const px_analysis *a);
 
 /* from_isl.c */
 

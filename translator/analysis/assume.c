@@ -47,6 +47,11 @@ bool px_is_never(const px_analysis *a, isl_set *trips) {
     return is_empty(isl_set_intersect_params(trips, isl_set_copy(a->context)));
 }
 
+isl_set *px_plain_context(const px_analysis *a) {
+    isl_set *context = isl_set_remove_divs(isl_set_copy(a->context));
+    return isl_set_from_basic_set(isl_set_plain_unshifted_simple_hull(context));
+}
+
 /* Takes the set. */
 static isl_set *at_ordinary_sizes(isl_set *trips) {
     for (int i = 0; i < isl_set_dim(trips, isl_dim_param); i++) {

@@ -243,11 +243,73 @@ static void report_flow(const array_study *s, const px_access *read, const px_ac
     verdict->is_accumulation = write->is_affine && !follows_counter(write, a->loop);
 }
 
+static bool is_in_bounds(const px_scope *loop, px_polynomial p) {
+    PX_EACH(term, p)
+        for (int i = 0; i < term->degree; i++) {
+            const px_object *size = term->sizes[i]->object;
+            if (!size || px_mentions(loop->limit, size) || px_mentions(loop->first, size))
+                return true;
+        }
+    return false;
+}
+
+/* Whether the write is to another part of the array, by the look of it: a[i + k] = a[i] in a single
+ * loop whose bounds do not mention k. But a[i] = a[i - k] is more likely a recurrence. */
+static bool seems_far_ahead(const array_study *s, const px_access *read, const px_access *write,
+                            px_polynomial gap) {
+    PX_EACH(term, read->polynomial)
+        if (term->factor < 0 || (term->moving && term->degree))
+            return false;
+    if (read->scope->depth > 1 || write->scope->depth > 1)
+        return false;
+
+    int64_t units;
+    if (px_is_number(gap, &units))
+        return s->array->length && 2 * units >= s->array->length;
+    return !is_in_bounds(px_scope_of(s->a, s->a->loop), gap);
+}
+
+/* Takes the set. */
+static bool needs_negative_size(const array_study *s, isl_set *trips) {
+    for (int i = 0; i < isl_set_dim(trips, isl_dim_param); i++)
+        trips = isl_set_lower_bound_si(trips, isl_dim_param, (unsigned)i, 0);
+    return px_is_never(s->a, trips);
+}
+
+/* Whether a[i] = a[i + k] has a flow dependence turns on k. Where it is likely not to, that is
+ * assumed. */
+static void assume_no_flow(const array_study *s, const px_access *read, px_verdict *verdict) {
+    px_analysis *a = s->a;
+    PX_EACH(each, s->writes) {
+        const px_access *write = *each;
+        px_polynomial gap = px_add_multiple(a->ir, write->polynomial, -1, read->polynomial);
+        bool is_shift = read->is_affine && write->is_affine && follows_counter(write, a->loop) &&
+                        gap.count && px_coefficient(a->ir, gap, NULL).count == gap.count;
+        if (!is_shift)
+            continue;
+
+        isl_set *flows = isl_map_wrap(
+            carried_by(conflicts(footprint(write, 1), footprint(read, 1)), s->trusted_levels, 1));
+        bool is_unlikely = !px_is_never(a, isl_set_copy(flows)) &&
+                           ((px_degree(gap) && needs_negative_size(s, isl_set_copy(flows))) ||
+                            seems_far_ahead(s, read, write, gap));
+        if (is_unlikely && px_rule_out(a, isl_set_copy(flows), true))
+            px_add_verdict(a->ir, verdict, PX_PARALLEL, read->element->position,
+                           "the program checks that %s never reads what %s wrote earlier",
+                           px_quote(a, read->element), px_quote(a, write->element));
+        isl_set_free(flows);
+    }
+}
+
 /* Looks for flow and anti dependences, and leaves its answers in the access for the targets. */
 static void examine_read(const array_study *s, px_access *read, px_verdict *verdict) {
     /* Mostly no other iteration writes where this one reads, as in a[i] = a[i] + 1. */
     isl_map *touched = footprint(read, s->levels);
     bool is_written_earlier = !is_empty(s, dependences(s, s->written, touched));
+    if (is_written_earlier) {
+        assume_no_flow(s, read, verdict);
+        is_written_earlier = !is_empty(s, dependences(s, s->written, touched));
+    }
     bool is_written_later = !is_empty(s, dependences(s, touched, s->written));
     isl_map_free(touched);
     read->is_shared = is_written_earlier || is_written_later;

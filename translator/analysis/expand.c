@@ -90,6 +90,25 @@ static expansion product(const expander *x, const px_expr *e) {
     return px_multiply(x->ir, a.polynomial, b.polynomial, &result.polynomial) ? result : atom(x, e);
 }
 
+/* (4 * y * n + 8) / 4 is y * n + 2. Any division that may leave a remainder is an atom. */
+static expansion exact_quotient(const expander *x, const px_expr *e) {
+    int64_t divisor;
+    if (!px_is_integer_constant(e->operands[1], &divisor) || divisor <= 0)
+        return atom(x, e);
+
+    expansion whole = expand(&(expander){x->scope, x->ir}, e->operands[0]);
+    px_polynomial result = {0};
+    PX_EACH(term, whole.polynomial) {
+        if (term->factor % divisor)
+            return atom(x, e);
+        PX_ADD(x->ir->arena, result, *term);
+        result.items[result.count - 1].factor /= divisor;
+    }
+
+    bool is_exact = whole.is_exact || px_fits(x->scope, whole.polynomial, e->type);
+    return is_exact ? (expansion){result, true} : atom(x, e);
+}
+
 /* A loop over a whole image may take its counter apart and put it together again:
  * (i / w) * w + i % w is just i. For each remainder, this adds the multiple of
  * i - (i / w) * w - i % w, which is zero, that cancels it. It keeps the result if the quotient has
@@ -146,6 +165,8 @@ static expansion expand(const expander *x, const px_expr *e) {
     case PX_C_ROWS:
     case PX_C_SHL:
         return product(x, e);
+    case PX_C_DIV:
+        return exact_quotient(x, e);
     default:
         return atom(x, e);
     }

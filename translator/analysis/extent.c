@@ -82,7 +82,8 @@ static isl_set *values_of(const px_scope *scope, px_polynomial p) {
     isl_set_free(graph);
 
     isl_set *values = isl_set_apply(trips, map);
-    return isl_set_coalesce(is_simple ? values : isl_set_remove_divs(values));
+    values = is_simple ? isl_set_remove_unknown_divs(values) : isl_set_remove_divs(values);
+    return isl_set_coalesce(values);
 }
 
 /* Takes the parts' values. */
@@ -99,7 +100,7 @@ static px_extent extent_of(px_analysis *a, shape s) {
             continue;
         }
 
-        p->values = isl_set_intersect_params(p->values, isl_set_copy(a->context));
+        p->values = isl_set_intersect_params(p->values, px_plain_context(a));
         const px_expr *least = px_value_expr(a, isl_set_dim_min(isl_set_copy(p->values), 0));
         const px_expr *most = px_value_expr(a, isl_set_dim_max(p->values, 0));
 

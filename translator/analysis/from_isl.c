@@ -80,7 +80,7 @@ static const px_expr *expr_of(px_analysis *a, isl_ast_expr *tree) {
 
 /* The "gist" leaves out what the context already says. */
 const px_expr *px_condition_expr(px_analysis *a, isl_set *set) {
-    set = isl_set_coalesce(isl_set_gist_params(isl_set_coalesce(set), isl_set_copy(a->context)));
+    set = isl_set_coalesce(isl_set_gist_params(isl_set_coalesce(set), px_plain_context(a)));
 
     isl_ast_build *build = isl_ast_build_from_context(isl_set_universe(isl_set_get_space(set)));
     const px_expr *e = expr_of(a, isl_ast_build_expr_from_set(build, set));
@@ -90,7 +90,7 @@ const px_expr *px_condition_expr(px_analysis *a, isl_set *set) {
 
 const px_expr *px_value_expr(px_analysis *a, isl_pw_aff *value) {
     value = isl_pw_aff_coalesce(
-        isl_pw_aff_gist_params(isl_pw_aff_coalesce(value), isl_set_copy(a->context)));
+        isl_pw_aff_gist_params(isl_pw_aff_coalesce(value), px_plain_context(a)));
 
     isl_ast_build *build = isl_ast_build_from_context(isl_pw_aff_domain(isl_pw_aff_copy(value)));
     const px_expr *e = expr_of(a, isl_ast_build_expr_from_pw_aff(build, value));

@@ -26,6 +26,9 @@ static const px_expr *subscript_in(px_ir *ir, const px_object *table, int level,
         return is_own ? operands[0] : px_long(ir, 0);
     }
 
+    if (e->op == PX_C_MUL && !has_pitch(table, operands[1]))
+        return subscript_in(ir, table, level, px_apply(ir, PX_C_MUL, operands[1], operands[0]));
+
     bool chooses = e->op == PX_C_SELECT && !has_pitch(table, operands[0]);
     bool scales = e->op == PX_C_MUL && !has_pitch(table, operands[0]);
     if (!chooses && !scales && e->op != PX_C_ADD && e->op != PX_C_SUB)

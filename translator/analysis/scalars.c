@@ -20,6 +20,7 @@ typedef struct {
     bool changes_type;     /* to one that lacks some of its values, or rounds differently */
     const px_stmt *writer; /* the first */
     const px_expr *misuse; /* a read that is on no such path */
+    bool is_truncated;     /* an integer that is worked out in floating point */
 } reduction;
 
 enum { NO_MATCH = -1, MANY_TERMS = 2 };
@@ -83,6 +84,7 @@ static int follow_choice(reduction *r, const px_expr *e) {
 /* A short is summed as (short)((int)s + x), and a float may be summed in doubles. */
 static int follow_conversion(reduction *r, const px_expr *e) {
     px_type own = r->variable->type;
+    r->is_truncated |= px_is_real(e->type) && !px_is_real(own);
     if (px_is_real(e->type) != px_is_real(own) || px_types[e->type].size < px_types[own].size)
         return NO_MATCH;
 
@@ -170,10 +172,15 @@ static void report_flow(px_ir *ir, px_verdict *verdict, const reduction *r, px_b
     bool is_watched = r->misuse && r->op != PX_C_CONSTANT; /* a reduction, but for that read */
     const px_expr *read = is_watched ? r->misuse : px_exposed_read(body, r->variable);
 
+    const char *why = is_watched ? "; it is no reduction, because its running value is used" : "";
+    if (r->is_truncated && is_watched)
+        why = "; it is no reduction, because it is an integer that is cut down after each floating "
+              "term; cast the term, or make it a double";
+
     px_add_verdict(
         ir, verdict, PX_SERIAL, read->position,
         "flow dependence on '%s', distance 1: an iteration may read what an earlier one wrote%s",
-        name, is_watched ? "; it is no reduction, because its running value is used" : "");
+        name, why);
     if (r->writer)
         verdict->other_end =
             (px_remark){r->writer->position, px_sprint(ir->arena, "'%s' is written here", name)};

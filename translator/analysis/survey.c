@@ -83,7 +83,8 @@ static px_scope *open_scope(surveyor *s, isl_set *domain, bool is_uncertain) {
 
 /* If some trip is in both arms' sets, then it is not known which arm that trip takes. */
 static void open_arms(surveyor *s, const px_expr *closed_condition, const px_scope *arms[2]) {
-    px_branches branches = px_branches_of(s->scope, closed_condition);
+    const px_expr *followed = s->a->is_coarse ? unknown(s, PX_TYPE_I32) : closed_condition;
+    px_branches branches = px_branches_of(s->scope, followed);
     bool is_uncertain = isl_set_is_disjoint(branches.yes, branches.no) != isl_bool_true;
     arms[0] = open_scope(s, branches.yes, is_uncertain);
     arms[1] = open_scope(s, branches.no, is_uncertain);
@@ -280,7 +281,7 @@ static void survey_if(surveyor *s, const px_stmt *statement) {
         const px_object *variable = s->ir->objects.items[i];
         if (!yes.values[i] || !no.values[i])
             learn(s, variable, NULL);
-        else if (yes.values[i] != no.values[i])
+        else if (!px_same_expr(yes.values[i], no.values[i]))
             learn(s, variable, px_select_expr(s->ir, condition, yes.values[i], no.values[i]));
     }
 }
@@ -359,9 +360,9 @@ static bool survey(void *context) {
     return true;
 }
 
-px_analysis *px_analyse(px_ir *ir, px_source source, px_stmt *loop) {
+px_analysis *px_analyse(px_ir *ir, px_source source, px_stmt *loop, bool is_coarse) {
     px_analysis *a = PX_NEW(ir->arena, px_analysis, 1);
-    *a = (px_analysis){ir, source, isl_ctx_alloc(), loop};
+    *a = (px_analysis){ir, source, isl_ctx_alloc(), loop, is_coarse};
     if (!a->isl)
         px_arena_give_up(ir->arena);
 

@@ -133,6 +133,55 @@ static px_growth rate_of(counter *c, const px_expr *e) {
     }
 }
 
+/* Limits in floating point */
+
+/* The limit as a long that lets the same integers pass, if their magnitude is below `largest`. */
+static const px_expr *rounded_limit(px_ir *ir, px_operator comparison, const px_expr *limit,
+                                    int64_t largest) {
+    bool is_above = comparison == PX_C_LT || comparison == PX_C_LE;
+    const px_expr *none = px_integer(ir, PX_TYPE_F64, is_above ? -largest : largest);
+    const px_expr *all = px_apply(ir, PX_C_NEGATE, none, NULL);
+
+    /* A NaN lets none pass. */
+    limit = px_convert(ir, PX_TYPE_F64, limit);
+    const px_expr *lets_some = px_apply(ir, comparison, none, limit);
+    const px_expr *lets_all = px_apply(ir, comparison, all, limit);
+    limit = px_select_expr(ir, lets_some, px_select_expr(ir, lets_all, all, limit), none);
+
+    bool rounds_up = comparison == PX_C_LT || comparison == PX_C_GE;
+    return px_convert(ir, PX_TYPE_I64,
+                      px_math(ir, rounds_up ? PX_OP_CEIL_F64 : PX_OP_FLOOR_F64, limit, NULL));
+}
+
+/* `i < 0.5 * n` is `i < (long)ceil(0.5 * n)`. Any other test is returned as it is. */
+static const px_expr *in_integers(counter *c, const px_expr *test) {
+    enum { EXACT_BITS = 24 }; /* of a float */
+    px_ir *ir = c->ir;
+    if (test->op < PX_C_LT || !px_is_real(test->operands[0]->type))
+        return test;
+
+    int side = px_is_steady(&c->trip, test->operands[0]) ? 1 : 0;
+    const px_expr *own = test->operands[side];
+    const px_expr *limit = test->operands[1 - side];
+    if (own->op != PX_C_CONVERT || px_is_real(own->operands[0]->type) ||
+        !px_is_steady(&c->trip, limit))
+        return test;
+
+    /* The counter is rounded too, but that cannot carry it past a limit that is small enough. */
+    if (!px_type_includes(own->type, own->operands[0]->type)) {
+        const px_expr *is_small = px_apply(ir, PX_C_LT, px_apply(ir, PX_C_ABS, limit, NULL),
+                                           px_integer(ir, limit->type, 1 << EXACT_BITS));
+        if (!c->at->has_host)
+            c->condition = is_small;
+        else if (!px_take_for_granted(c->at, is_small))
+            return test;
+    }
+
+    px_operator comparison = side ? px_mirrored(test->op) : test->op;
+    return px_apply(ir, comparison, px_convert(ir, PX_TYPE_I64, own->operands[0]),
+                    rounded_limit(ir, comparison, limit, INT64_C(1) << 33));
+}
+
 /* The two forms */
 
 /* `for (i = n - 1; i < n; i--)` ends when an unsigned i wraps, which is when i + 1 comes to 0. */
@@ -216,6 +265,11 @@ static const px_expr *passes_of_comparison(counter *c, const px_expr *test) {
     return passes;
 }
 
+static bool depends_on_data(const counter *c, const px_expr *test) {
+    const px_expr *next = px_value_now(&c->trip.values, test);
+    return px_mentions(next, c->trip.values.unknown) || !px_is_invariant((px_usage){0}, next);
+}
+
 static const px_expr *passes_of(counter *c, const px_expr *test) {
     if (px_is_conjunction(test)) {
         const px_expr *first = passes_of(c, test->operands[0]);
@@ -223,7 +277,9 @@ static const px_expr *passes_of(counter *c, const px_expr *test) {
         if (first && second && px_is_harmless(second))
             return px_size_arithmetic(c->ir, PX_C_MIN, first, second);
     } else if (px_is_comparison(test->op) && px_is_real(test->operands[0]->type)) {
-        give_up(c, "its test is in floating point; count with an integer instead");
+        bool reads_results = depends_on_data(c, test);
+        give_up(c, reads_results ? "its test depends on what its body works out"
+                                 : "its test is in floating point; count with an integer instead");
     } else if (px_is_comparison(test->op) && test->op != PX_C_EQ) {
         return passes_of_comparison(c, test);
     } else if (test->op == PX_C_EQ) { /* a side may be the truer cause */
@@ -339,10 +395,12 @@ px_counted px_count_loop(const px_surroundings *at, const px_stmt *block) {
     px_values at_test = px_unchanged_values(ir, at->values.unknown);
     px_run_symbolically(&at_test, before);
     const px_expr *test = px_value_now(&at_test, opposite(ir, repeat->body.items[place]->value));
+    test = in_integers(&c, test);
 
+    bool is_unconditional = c.condition->op == PX_C_CONSTANT && c.condition->bits;
     bool tests_last = !after.count;
     px_stmt loop = {PX_DO_FOR, repeat->position, .body = whole.body, .offset = repeat->offset};
-    if ((tests_last || !count_with_side(&c, test, &loop)) &&
+    if ((tests_last || !is_unconditional || !count_with_side(&c, test, &loop)) &&
         !count_trips(&c, test, tests_last, &loop)) {
         repeat->why_uncounted = c.why_not;
         return (px_counted){0};

@@ -294,6 +294,35 @@ static void take_out_recurrent(rewriting *r, px_object *variable, const px_expr 
                                   px_substitute(ir, value, loop->object, last), on_entry));
 }
 
+/* Cycles */
+
+typedef PX_VECTOR(px_cycle) cycles;
+
+/* Around other loops, such a variable is left for plan/phases.c. */
+static cycles find_cycles(const px_surroundings *at, const px_trip *trip, const px_stmt *loop) {
+    px_ir *ir = at->ir;
+    cycles all = {0};
+    for (size_t i = 0; i < trip->values.count && !px_has_loop(loop->body); i++) {
+        px_object *variable = ir->objects.items[i];
+        px_cycle cycle;
+        if (trip->values.of[i] && is_watched(loop->body, variable) &&
+            px_find_cycle(at, trip, variable, &cycle))
+            PX_ADD(ir->arena, all, cycle);
+    }
+    return all;
+}
+
+static void take_out_cycle(rewriting *r, const px_cycle *cycle) {
+    px_ir *ir = r->ir;
+    const px_stmt *loop = r->loop;
+    const px_expr *distance = px_long_sub(ir, px_get(ir, loop->object), loop->value);
+    const px_expr *made = px_size_arithmetic(ir, PX_C_DIV, distance, px_long(ir, loop->step));
+
+    privatise(r, cycle->variable, px_cycle_after(ir, cycle, made));
+    if (is_needed(r, cycle->variable))
+        set_last_value(r, cycle->variable, px_cycle_after(ir, cycle, trips_of(r)));
+}
+
 /* In `for (; p < end; p++)` the counter goes on from where it was. With another to count for it, it
  * is an induction, whose last value a loop around this one can follow. */
 static px_stmt *with_new_counter(px_ir *ir, const px_stmt *loop) {
@@ -325,6 +354,7 @@ bool px_add_without_inductions(const px_surroundings *at, px_stmt *given, px_bod
 
     px_trip trip = {0};
     inductions all = {0};
+    cycles cyclic = {0};
     bool is_sliding = slides(at, loop);
     bool carries = carries_variable(ir, loop);
     if (!carries && px_add_unsigned_slide(at, loop, to))
@@ -334,8 +364,9 @@ bool px_add_without_inductions(const px_surroundings *at, px_stmt *given, px_bod
     if (has_work) {
         trip = px_trip_of(at, loop);
         all = find_inductions(&trip, loop);
-        has_work =
-            (is_sliding || all.count || find_recurrent(&trip, loop)) && counts_plainly(at, loop);
+        cyclic = find_cycles(at, &trip, loop);
+        has_work = (is_sliding || all.count || cyclic.count || find_recurrent(&trip, loop)) &&
+                   counts_plainly(at, loop);
     }
     if (!has_work) {
         PX_ADD(ir->arena, *to, given);
@@ -346,6 +377,8 @@ bool px_add_without_inductions(const px_surroundings *at, px_stmt *given, px_bod
     if (!px_is_invariant(trip.usage, loop->value))
         r.loop->value = saved(&r, "first", loop->value);
     take_out_inductions(&r, all);
+    PX_EACH(cycle, cyclic)
+        take_out_cycle(&r, cycle);
 
     /* In `older = old; old = a[i]`, taking one out frees the next. */
     for (int i = 0; i < MOST_RECURRENT; i++) {

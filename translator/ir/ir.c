@@ -125,6 +125,10 @@ const px_expr *px_math(px_ir *ir, px_opcode function, const px_expr *a, const px
     if (function == PX_OP_ABS_F64 && a->op == PX_C_CONVERT && a->operands[0]->type == PX_TYPE_F32)
         return px_convert(ir, a->type, px_math(ir, PX_OP_ABS_F32, a->operands[0], NULL));
 
+    bool rounds = function == PX_OP_FLOOR_F64 || function == PX_OP_CEIL_F64;
+    if (rounds && a->op == PX_C_CONSTANT)
+        return px_bits(ir, a->type, px_evaluate(function, a->bits, 0, 0));
+
     /* gcc makes these substitutions, and libm's pow may round the other way. */
     if ((function == PX_OP_POW_F32 || function == PX_OP_POW_F64) && b->op == PX_C_CONSTANT) {
         if (px_number(b->type, b->bits) == 2)

@@ -2,8 +2,8 @@
  * variables hold, so that a condition on a loop's start can be put to the host. */
 #include "translator/ir/normalise.h"
 
-/* In operations. Following values takes time that grows as the square of a body's size. */
-enum { LARGEST_NORMALISED = 10000, LARGEST_FORKED = 2000 };
+enum { LARGEST_FORKED = 2000 };        /* operations */
+enum { LONGEST_VARIABLE_ARRAY = 256 }; /* units, which is a window of 16x16 */
 
 bool px_is_known_on_entry(const px_surroundings *at, const px_expr *e) {
     const px_expr *value = px_value_now(&at->values, e);
@@ -107,8 +107,19 @@ static void normalise_within(px_surroundings at, px_stmt *s) {
     s->otherwise = normalised(at, s->otherwise);
 }
 
+/* An array of variable length gets a constant one, which is assumed to be enough. */
+static void settle_length(const px_surroundings *at, px_object *array) {
+    const px_expr *longest = px_long(at->ir, LONGEST_VARIABLE_ARRAY);
+    if (px_take_for_granted(at, px_size_arithmetic(at->ir, PX_C_LE, array->extent, longest))) {
+        array->length = LONGEST_VARIABLE_ARRAY;
+        array->extent = NULL;
+    }
+}
+
 static void add_normalised(px_surroundings at, px_stmt *s, px_body *to) {
     px_ir *ir = at.ir;
+    if (s->kind == PX_DO_DECLARE && s->object->extent && at.has_host)
+        settle_length(&at, s->object);
     normalise_within(at, s);
 
     px_counted counted = s->kind == PX_DO_BLOCK ? px_count_loop(&at, s) : (px_counted){0};
@@ -132,14 +143,6 @@ static void add_normalised(px_surroundings at, px_stmt *s, px_body *to) {
         px_extend(ir, to, result);
 }
 
-/* Only assignments are followed, which is enough for a loop's bounds. */
-static void pass(px_values *values, px_body statement) {
-    if (statement.items[0]->kind == PX_DO_ASSIGN)
-        px_run_symbolically(values, statement);
-    else
-        px_forget_values(values, statement);
-}
-
 static px_body normalised(px_surroundings at, px_body body) {
     if (!px_has_loop(body))
         return body;
@@ -154,14 +157,21 @@ static px_body normalised(px_surroundings at, px_body body) {
         at.after = &rest;
         add_normalised(at, px_new_stmt(at.ir, *body.items[i]), &result);
 
-        pass(&at.values, own);
-        pass(&at.in_trip, own);
+        px_pass_statement(&at.values, own);
+        px_pass_statement(&at.in_trip, own);
     }
     return result;
 }
 
+static bool has_nest(px_body body) {
+    PX_EACH(s, body)
+        if ((*s)->kind == PX_DO_BLOCK ? has_nest((*s)->body) : px_has_loop((*s)->body))
+            return true;
+    return false;
+}
+
 px_body px_normalise(px_ir *ir, px_body body, bool has_host) {
-    if (px_body_size(body) > LARGEST_NORMALISED)
+    if (px_body_size(body) > PX_LARGEST_NORMALISED)
         return body;
 
     /* It is a double, so that no conversion of it to an integer is seen through. */
@@ -171,6 +181,11 @@ px_body px_normalise(px_ir *ir, px_body body, bool has_host) {
     PX_EACH(object, ir->objects)
         if (!(*object)->is_outer && !(*object)->is_array)
             at.values.of[(*object)->number] = px_convert(ir, (*object)->type, px_get(ir, unknown));
+
+    if (has_host && has_nest(body))
+        body = px_propagate_copies(ir, body);
+    if (has_host)
+        body = px_part_extremes(ir, body);
 
     size_t room = LARGEST_FORKED;
     return px_verified(ir, forked(ir, normalised(at, body), &room), PX_WITH_JUMPS);

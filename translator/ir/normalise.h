@@ -11,6 +11,9 @@
  *     counting.c     finds how many trips a REPEAT makes
  *     sliding.c      makes a loop rectangular if its bounds move together
  *     induction.c    takes out the variables that pass from trip to trip in a known way
+ *     cycles.c       finds those of them that go round a cycle
+ *     copies.c       puts invariants in the place of the variables that hold them
+ *     extremes.c     parts a minimum from a maximum
  *
  * Some of this is right only if nothing wraps, or if a step is positive. Where the host can test
  * that before the code runs it becomes an assumption, and elsewhere the loop is left alone. */
@@ -18,6 +21,9 @@
 #define PX_TRANSLATOR_IR_NORMALISE_H
 
 #include "translator/ir/symbolic.h"
+
+/* In operations. Following values takes time that grows as the square of a body's size. */
+enum { PX_LARGEST_NORMALISED = 10000 };
 
 /* Where a statement stands. */
 typedef struct {
@@ -39,6 +45,9 @@ bool px_is_known_on_entry(const px_surroundings *at, const px_expr *e);
 bool px_take_for_granted(const px_surroundings *at, const px_expr *condition);
 
 /* symbolic.c */
+
+/* The statements that assign it or count with it. */
+size_t px_count_writes(px_body body, const px_object *variable);
 
 /* One trip of a loop. */
 typedef struct {
@@ -82,6 +91,27 @@ bool px_steps_towards(px_operator comparison, int64_t step);
 const px_expr *px_sliding_span(const px_surroundings *at, const px_stmt *loop);
 /* Adds the FOR as one that counts from zero. False, having added nothing, if it is no such loop. */
 bool px_add_unsigned_slide(const px_surroundings *at, const px_stmt *loop, px_body *to);
+
+/* copies.c */
+
+px_body px_propagate_copies(px_ir *ir, px_body body);
+
+/* cycles.c */
+
+typedef struct {
+    px_object *variable;
+    const px_expr *next;    /* its value after one trip */
+    const px_expr *modulus; /* NULL if it alternates between two values */
+} px_cycle;
+
+bool px_find_cycle(const px_surroundings *at, const px_trip *trip, px_object *variable,
+                   px_cycle *cycle);
+/* The variable after so many trips, in terms of what it held before them. */
+const px_expr *px_cycle_after(px_ir *ir, const px_cycle *cycle, const px_expr *trips);
+
+/* extremes.c */
+
+px_body px_part_extremes(px_ir *ir, px_body body);
 
 /* induction.c */
 

@@ -38,6 +38,10 @@ struct px_site {
     PX_VECTOR(px_swap) swaps; /* if it has any, `loop` is only its first trip's (plan/phases.c) */
     px_object *turn;
 
+    /* Its trips cannot be counted, as in a time loop that runs until it converges. `loop` then has
+     * one trip, which holds the user's loop, and `refusal` says why that cannot be parallel. */
+    bool is_open_ended;
+
     px_ir ir;
     px_stmt *loop;           /* a PX_DO_FOR; or NULL, and then: */
     px_remark refusal;       /* what in it lies outside the subset, */

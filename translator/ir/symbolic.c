@@ -120,6 +120,21 @@ void px_run_symbolically(px_values *values, px_body body) {
     run(values, body, NULL);
 }
 
+void px_pass_statement(px_values *values, px_body statement) {
+    if (statement.items[0]->kind == PX_DO_ASSIGN)
+        px_run_symbolically(values, statement);
+    else
+        px_forget_values(values, statement);
+}
+
+size_t px_count_writes(px_body body, const px_object *variable) {
+    size_t count = 0;
+    PX_EACH(s, body)
+        count += ((*s)->kind != PX_DO_DECLARE && px_object_set_by(*s) == variable) +
+                 px_count_writes((*s)->body, variable) + px_count_writes((*s)->otherwise, variable);
+    return count;
+}
+
 /* Trips */
 
 px_trip px_trip_of(const px_surroundings *at, px_stmt *loop) {

@@ -18,6 +18,8 @@ px_values px_copy_values(px_values values);
 const px_expr *px_value_now(const px_values *values, const px_expr *e);
 void px_forget_values(px_values *values, px_body written_by);
 void px_run_symbolically(px_values *values, px_body body);
+/* Quicker, for one statement. Only an assignment is followed, which is enough for loops' bounds. */
+void px_pass_statement(px_values *values, px_body statement);
 /* What is equal to it now, with like terms cancelled: after `end = p + w`, end - p is w.
  * NULL if that would need values that are gone. */
 const px_expr *px_simplified(const px_values *values, const px_expr *e);

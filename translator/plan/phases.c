@@ -81,36 +81,61 @@ static bool is_period(const px_site *site, px_usage usage, int trips) {
     return true;
 }
 
-/* The front end has marked each swap by assigning to `turn` the index that is pointed at. */
-static px_body without_sure_swaps(px_ir *ir, const px_site *site, px_body body) {
+/* Whether the loop makes no further trip after this arm of the `if`. */
+static bool is_way_out(const px_stmt *loop, const px_stmt *choice, px_body arm) {
+    if (!loop->stop)
+        return false;
+    if (arm.count)
+        return arm.items[arm.count - 1]->target &&
+               arm.items[arm.count - 1]->target->object == loop->stop->object &&
+               arm.items[arm.count - 1]->value->bits;
+
+    /* This is how straightening skips the rest of a trip: if (leaving == 0) ... */
+    const px_expr *test = choice->value;
+    return choice->body.count && test->op == PX_C_EQ &&
+           px_same_expr(test->operands[0], loop->stop) && !test->operands[1]->bits;
+}
+
+/* The front end has marked each swap by assigning to `turn` the index that is pointed at. This puts
+ * `instead` for the marks that every trip passes, or every trip but one that ends the loop. */
+static px_body with_sure_swaps_as(px_ir *ir, const px_site *site, const px_stmt *loop, px_body body,
+                                  px_body instead) {
     px_body kept = {0};
-    body = with_constants_propagated(ir, body);
     PX_EACH(each, body) {
         const px_stmt *s = *each;
         bool is_swap = s->target && s->target->object == site->turn;
         if (!is_swap || s->value->op != PX_C_CONSTANT || s->value->bits)
-            PX_ADD(ir->arena, kept, *each);
+            px_add_stmt(ir, &kept, *s);
     }
+
+    px_stmt *last = kept.count ? kept.items[kept.count - 1] : NULL;
+    if (kept.count < body.count)
+        px_extend(ir, &kept, instead);
+    else if (last && last->kind == PX_DO_IF && is_way_out(loop, last, last->otherwise))
+        last->body = with_sure_swaps_as(ir, site, loop, last->body, instead);
+    else if (last && last->kind == PX_DO_IF && is_way_out(loop, last, last->body))
+        last->otherwise = with_sure_swaps_as(ir, site, loop, last->otherwise, instead);
     return kept;
 }
 
-px_stmt *px_unswap_pointers(px_ir *ir, const px_site *site) {
-    const px_stmt *loop = px_straighten(ir, px_alone(ir, site->loop)).items[0];
-    px_body body = without_sure_swaps(ir, site, loop->body);
-    px_usage usage = px_usage_of(ir, body);
+px_stmt *px_unswap_pointers(px_ir *ir, const px_site *site, const px_stmt *loop) {
+    px_body body = with_constants_propagated(ir, loop->body);
+    px_usage usage = px_usage_of(ir, with_sure_swaps_as(ir, site, loop, body, (px_body){0}));
     int period = 1;
     while (period <= MOST_PHASES && !is_period(site, usage, period))
         period++;
 
-    bool has_fixed_limit = px_is_invariant((px_usage){0}, loop->limit);
+    bool has_fixed_limit = !loop->limit || px_is_invariant((px_usage){0}, loop->limit);
     if (period > MOST_PHASES || px_used(usage, site->turn, PX_WRITTEN) || !has_fixed_limit)
         return NULL;
 
     /* From here on `turn` counts the trips, from 1 to the period. */
     px_body bodies[MOST_PHASES];
     for (int phase = 0; phase < period; phase++) {
-        bodies[phase] = px_rewrite_body(ir, body, renamed, &(renaming){ir, site, phase});
-        px_add_assignment(ir, &bodies[phase], site->turn, px_int(ir, phase + 1), loop->position);
+        px_body count = {0};
+        px_add_assignment(ir, &count, site->turn, px_int(ir, phase + 1), loop->position);
+        bodies[phase] = px_rewrite_body(ir, with_sure_swaps_as(ir, site, loop, body, count),
+                                        renamed, &(renaming){ir, site, phase});
     }
 
     const px_expr *turn = px_get(ir, site->turn);
@@ -161,7 +186,7 @@ static const px_expr *remainder_in_phase(void *context, const px_expr *e) {
 }
 
 static px_stmt *by_counter(px_ir *ir, const px_stmt *loop, px_exprs *assumptions) {
-    if (loop->step < 0 || px_types[loop->object->type].size < 4)
+    if (loop->step <= 0 || px_types[loop->object->type].size < 4)
         return NULL;
 
     cycle c = {ir, loop};
@@ -257,7 +282,8 @@ bool px_is_time_loop(px_search *s, px_stmt *loop) {
     PX_EACH(access, a->accesses) {
         if (!access->writes || !access->element->object->is_outer)
             continue;
-        if (px_mentions(access->index, loop->object) || px_mentions(access->index, a->unknown))
+        bool follows_counter = loop->object && px_mentions(access->index, loop->object);
+        if (follows_counter || px_mentions(access->index, a->unknown))
             return false;
         writes = true;
     }

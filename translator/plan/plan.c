@@ -13,7 +13,7 @@ enum { LONGEST_SHORT_LOOP = 4, MOST_BANDS = 64 };
 
 px_analysis *px_study_loop(px_search *s, px_stmt *loop) {
     /* PX_ADD makes room first, so no analysis is lost if memory runs out. */
-    PX_ADD(s->ir->arena, s->analyses, px_analyse(s->ir, s->source, loop));
+    PX_ADD(s->ir->arena, s->analyses, px_analyse(s->ir, s->source, loop, s->is_coarse));
     return s->analyses.items[s->analyses.count - 1];
 }
 

@@ -45,6 +45,7 @@ typedef struct {
     bool takes_dependences;            /* so scans and wavefronts are bands too */
     bool has_threads;                  /* which keep a floating extreme exact only as a selection */
     const struct px_mesh_model *model; /* NULL unless the bands are for a mesh with a host */
+    bool is_coarse;                    /* as its analyses are then */
     PX_VECTOR(px_analysis *) analyses;
 } px_search;
 
@@ -127,8 +128,8 @@ bool px_is_time_loop(px_search *s, px_stmt *loop);
 /* A loop that does the same with a copy of its body for each phase, if that makes it a time loop.
  * Otherwise the loop itself. This adds to the IR's assumptions. */
 px_stmt *px_split_phases(px_search *s, px_stmt *loop);
-/* For a site with swaps: its loop, straightened, in phases. NULL unless every trip makes them. */
-px_stmt *px_unswap_pointers(px_ir *ir, const px_site *site);
+/* For a site with swaps: its straightened loop, in phases. NULL unless every trip makes them. */
+px_stmt *px_unswap_pointers(px_ir *ir, const px_site *site, const px_stmt *loop);
 
 /* within.c */
 

@@ -6,14 +6,23 @@
  * every trip uses the same element of `total`. As a variable, it can be seen to be a reduction. */
 #include "translator/plan/plan.h"
 
+enum { MOST_PROMOTED = 9 }; /* elements of one array, as the sums of three channels are */
+
+typedef struct {
+    const px_expr *element;
+    px_object *variable; /* NULL until it is wanted */
+} stand_in;
+
+/* What the loop uses of one array. */
+typedef struct {
+    PX_VECTOR(stand_in) elements;
+    bool varies; /* it may use others, or two of those may be the same */
+} array_use;
+
 typedef struct {
     px_ir *ir;
     px_usage usage;
-
-    /* By array: */
-    const px_expr **first; /* of its elements that the loop uses */
-    bool *varies;          /* whether it may use any other */
-    px_object **stand_ins; /* the variable for that one element */
+    array_use *arrays; /* by object */
 } preparation;
 
 /* Only sums and products of variables, so that working out the address can do no harm. */
@@ -24,16 +33,28 @@ static bool is_plain(const px_expr *e) {
     return e->op != PX_C_DIV && e->op != PX_C_REM && !(e->object && e->object->guard);
 }
 
+static stand_in *find_element(const array_use *use, const px_expr *e) {
+    PX_EACH(known, use->elements)
+        if (px_same_expr(known->element, e))
+            return known;
+    return NULL;
+}
+
+static bool are_distinct(const px_expr *a, const px_expr *b) {
+    return a->operands[0]->op == PX_C_CONSTANT && b->operands[0]->op == PX_C_CONSTANT &&
+           a->type == b->type;
+}
+
 static const px_expr *note_element(void *context, const px_expr *e) {
     preparation *p = context;
-    if (e->op != PX_C_ELEMENT)
+    array_use *use = e->op == PX_C_ELEMENT ? &p->arrays[e->object->number] : NULL;
+    if (!use || use->varies || find_element(use, e))
         return NULL;
 
-    size_t array = e->object->number;
-    if (!p->first[array])
-        p->first[array] = e;
     bool is_fixed = is_plain(e->operands[0]) && px_is_invariant(p->usage, e->operands[0]);
-    p->varies[array] |= !is_fixed || !px_same_expr(p->first[array], e);
+    bool is_apart = !use->elements.count || are_distinct(use->elements.items[0].element, e);
+    use->varies = !is_fixed || !is_apart || use->elements.count == MOST_PROMOTED;
+    PX_ADD(p->ir->arena, use->elements, (stand_in){e});
     return NULL;
 }
 
@@ -41,26 +62,28 @@ static const px_expr *promoted(void *context, const px_expr *e) {
     preparation *p = context;
     const px_object *array = e->object;
     if (e->op != PX_C_ELEMENT || !array->is_outer || array->pitch_count ||
-        p->varies[array->number] || !px_used(p->usage, array, PX_WRITTEN))
+        p->arrays[array->number].varies || !px_used(p->usage, array, PX_WRITTEN))
         return NULL;
 
-    px_object **stand_in = &p->stand_ins[array->number];
-    if (!*stand_in) {
+    const array_use *use = &p->arrays[array->number];
+    stand_in *own = find_element(use, e);
+    if (!own->variable) {
         px_object variable = {
             .type = e->type, .is_outer = true, .is_live = true, .guard = array->guard};
         variable.name = px_sprint(p->ir->arena, "%s[...]", array->name);
+        if (use->elements.count > 1 && array->element_units == 1)
+            variable.name =
+                px_sprint(p->ir->arena, "%s[%d]", array->name, (int)e->operands[0]->bits);
         variable.spelling = px_element_text(p->ir, e);
-        *stand_in = px_new_object(p->ir, variable);
+        own->variable = px_new_object(p->ir, variable);
     }
-    return px_name(p->ir, *stand_in, e->position);
+    return px_name(p->ir, own->variable, e->position);
 }
 
 px_stmt *px_prepare_loop(px_ir *ir, px_stmt *loop) {
     px_body whole = px_straighten(ir, px_alone(ir, loop));
 
-    size_t count = ir->objects.count;
-    preparation p = {ir, px_usage_of(ir, whole), PX_NEW(ir->arena, const px_expr *, count),
-                     PX_NEW(ir->arena, bool, count), PX_NEW(ir->arena, px_object *, count)};
+    preparation p = {ir, px_usage_of(ir, whole), PX_NEW(ir->arena, array_use, ir->objects.count)};
     px_rewrite_body(ir, whole, note_element, &p); /* only to look */
 
     whole = px_rewrite_body(ir, whole, promoted, &p);

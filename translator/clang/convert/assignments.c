@@ -71,6 +71,17 @@ static const px_expr *right_side(px_converter *c, const px_ast *node) {
     return px_value_of(c, px_child(node, 1));
 }
 
+/* `old op= term`, in the type. A _Bool's & or | needs no test afterwards, which would hide that it
+ * is a reduction. */
+static const px_expr *updated(px_converter *c, const px_ctype *type, px_operator op,
+                              const px_expr *old, const px_expr *term) {
+    if (!type->is_bool || (op != PX_C_AND && op != PX_C_OR))
+        return px_cast(c, type, px_arithmetic(c, op, old, term));
+
+    const px_expr *bit = op == PX_C_OR ? px_truth(c->ir, term) : term;
+    return px_convert(c->ir, type->number, px_arithmetic(c, op, old, bit));
+}
+
 const px_expr *px_assign_number(px_converter *c, const px_ast *node, bool is_wanted) {
     size_t first = c->body->count;
     px_place place = px_place_of(c, px_child(node, 0));
@@ -81,14 +92,14 @@ const px_expr *px_assign_number(px_converter *c, const px_ast *node, bool is_wan
     const px_expr *old = NULL;
     if (px_is_binary(node, CXBinaryOperator_Assign)) {
         px_check_pair(c, node, first, middle, place.index, value);
+        value = px_cast(c, place.type, value);
     } else {
         old = px_load_number(c, place);
         px_check_pair(c, node, first, middle, old, value);
         if (is_wanted && yields_old_value(node))
             old = px_save(c, "old", old);
-        value = px_arithmetic(c, px_operator_of(node), old, value);
+        value = updated(c, place.type, px_operator_of(node), old, value);
     }
-    value = px_cast(c, place.type, value);
 
     /* The store may change what `value` reads. A variable can be read back afterwards, but an
      * element cannot, since its index may have changed too, as in `a[a[0]] = 1`. */
@@ -106,8 +117,12 @@ const px_expr *px_assign_number(px_converter *c, const px_ast *node, bool is_wan
 px_place px_assign_pointer(px_converter *c, const px_ast *node, bool is_wanted) {
     px_place pointer = px_place_of(c, px_child(node, 0));
     if (px_is_binary(node, CXBinaryOperator_Assign)) {
-        px_set(c, pointer, px_child(node, 1));
-        return px_load_pointer(c, pointer);
+        px_place target = px_target_of(c, px_child(node, 1));
+        const px_c_symbol *symbol = px_child(node, 0)->symbol;
+        if (symbol && pointer.cell && !px_may_be_carried(node, c->site, symbol))
+            pointer.cell->is_read = false;
+        px_store_pointer(c, pointer, target);
+        return is_wanted ? px_load_pointer(c, pointer) : target;
     }
 
     /* The others move it by a count. */

@@ -100,7 +100,10 @@ static px_c_result result_in(px_converter *c, px_cell *cell, px_body body) {
     px_place place = {0};
     if (cell && cell->type->kind == PX_POINTER) {
         place = px_load_pointer(c, px_place_in(c, cell));
-        place.index = collapse(c, body, place.index);
+        if (place.options)
+            px_emit_all(c, body);
+        else
+            place.index = collapse(c, body, place.index);
     } else {
         px_emit_all(c, body);
         if (cell)
@@ -253,7 +256,11 @@ px_c_result px_call(px_converter *c, const px_ast *call) {
     if (!is_users && px_call_library(c, call, function->name, &result))
         return result;
 
-    if (!function->definition)
-        px_decline(c, call, "it calls %s, whose body is not in this file", function->name);
+    if (!function->definition) {
+        bool is_library = function->is_from_system || px_has_prefix(function->name, "__builtin_");
+        px_decline(c, call, "it calls %s, whose body is not in this file; %s", function->name,
+                   is_library ? "give that call a loop of its own, or make it before this one"
+                              : "define it here, or in a header as 'static inline'");
+    }
     return inline_call(c, call, function);
 }

@@ -12,6 +12,8 @@ static void start(px_converter *c, px_ir *ir, const px_ast *node) {
     c->position = node->position;
     c->depth = c->loops = 0;
     c->size = c->pointees.count = c->adopted.count = c->swapped.count = 0;
+    c->outer_arrays.count = c->lookups.count = c->views.count = 0;
+    memset(c->divisors, 0, sizeof c->divisors);
     c->turn = NULL;
     c->trip_start = c->local_offsets = (px_body){0};
 
@@ -58,16 +60,16 @@ static void drop_unused_objects(px_ir *ir, px_usage usage) {
 /* What an outer pointer points to is taken for a lone variable until the pointer is indexed. With
  * both `*p` and `p[i]`, the same memory would have two objects. Such pointers are noted, and the
  * site is then converted again. */
-static bool finds_more_arrays(px_converter *c) {
-    size_t known = c->indexed.count;
+static void learn_of_arrays(px_converter *c) {
     PX_EACH(pointee, c->pointees)
         if ((*pointee)->is_touched && (*pointee)->is_indexed)
-            PX_ADD(c->arena, c->indexed, (*pointee)->pointer->name);
-    return c->indexed.count > known;
+            px_learn(c, PX_IS_INDEXED, (*pointee)->pointer->name);
 }
 
 static void try_site(px_converter *c, const px_ast *node, px_site *site) {
-    if (setjmp(c->escape)) {
+    c->site = node;
+    c->lessons.count = 0;
+    if (setjmp(c->escape) == PX_DECLINED) {
         site->ir = (px_ir){c->arena};
         site->loop = NULL;
         site->refusal = c->refusal;
@@ -75,18 +77,17 @@ static void try_site(px_converter *c, const px_ast *node, px_site *site) {
         return;
     }
 
-    c->site = node;
-    c->indexed.count = 0;
-    px_body statements;
-    do {
-        start(c, &site->ir, node);
-        statements = px_site_statements(c);
-    } while (finds_more_arrays(c));
+    start(c, &site->ir, node);
+    px_body statements = px_site_statements(c);
+    learn_of_arrays(c);
+    px_check_offsets(c, statements);
     check_size(c, statements);
 
     c->size = 0;
     if (c->turn)
         px_hand_back_swaps(c, site, statements);
+    px_guard_walkers(c);
+    statements = px_settle_views(c, px_settle_lookups(c, site, statements));
     px_shape_site(c, site, statements);
     px_body whole = px_alone(c->ir, site->loop);
     check_size(c, whole);
@@ -105,10 +106,10 @@ static void try_site(px_converter *c, const px_ast *node, px_site *site) {
     drop_unused_objects(c->ir, usage);
 }
 
-/* If following swaps does not help either, the first refusal stands. */
-void px_convert_site(px_converter *c, const px_ast *node, px_site *site) {
+/* If following swaps gets no further, the first refusal stands. */
+static void try_with_swaps(px_converter *c, const px_ast *node, px_site *site) {
     px_site swapping = *site;
-    c->stores_pointers = false;
+    c->stores_pointers = c->is_uncounted = false;
     try_site(c, node, site);
     if (site->loop || !c->stores_pointers)
         return;
@@ -119,6 +120,30 @@ void px_convert_site(px_converter *c, const px_ast *node, px_site *site) {
     if (swapping.loop && swapping.swaps.count) {
         swapping.refusal = site->refusal;
         *site = swapping;
+    } else if (!swapping.loop && c->is_uncounted) {
+        site->refusal = swapping.refusal;
+    }
+}
+
+static bool holds_loop(const px_ast *node) {
+    PX_EACH(child, node->children)
+        if ((px_is_loop(*child) && !px_runs_once(*child)) || holds_loop(*child))
+            return true;
+    return false;
+}
+
+void px_convert_site(px_converter *c, const px_ast *node, px_site *site) {
+    px_site open = *site;
+    try_with_swaps(c, node, site);
+    if (site->loop || !c->is_uncounted || !holds_loop(node))
+        return;
+
+    c->is_open_ended = open.is_open_ended = true;
+    try_with_swaps(c, node, &open);
+    c->is_open_ended = false;
+    if (open.loop) {
+        open.refusal = site->refusal;
+        *site = open;
     }
 }
 
@@ -172,7 +197,8 @@ static px_object *convert_parameter(px_converter *c, const px_ast *declaration) 
 
 bool px_convert_function(px_converter *c, const px_ast *definition, px_c_file *file,
                          px_error *error) {
-    if (setjmp(c->escape)) {
+    c->lessons.count = 0;
+    if (setjmp(c->escape) == PX_DECLINED) {
         px_raise(error, PX_ERROR_INPUT, "%s cannot run on the mesh: %s", definition->symbol->name,
                  c->refusal.text);
         px_locate(error, file->source, c->refusal.position);

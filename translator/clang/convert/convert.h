@@ -13,17 +13,24 @@
  *
  * An expression is converted by px_value_of if it is a number, by px_place_of if it is an lvalue or
  * a struct, and by px_target_of if it is a pointer, whose value is the place that it points to. So
- * the array that a pointer points into must be known here, and only its index can vary. On the way,
- * side effects are emitted as statements.
+ * the arrays that a pointer may point into must be known here. On the way, side effects are emitted
+ * as statements.
  *
  * Whatever lies outside the subset is refused by px_decline, which jumps back to the start of the
- * conversion. That leaks nothing, since all memory is the arena's. */
+ * conversion. That leaks nothing, since all memory is the arena's. px_learn jumps back too, for
+ * another try with what has come to light. */
 #ifndef PX_TRANSLATOR_CLANG_CONVERT_CONVERT_H
 #define PX_TRANSLATOR_CLANG_CONVERT_CONVERT_H
 
 #include "translator/clang/parse/syntax.h"
 
 #include <setjmp.h>
+
+/* The arrays that a pointer may point into, and the number of the one that it does (choices.c). */
+typedef struct {
+    PX_VECTOR(px_object *) arrays;
+    const px_expr *choice;
+} px_options;
 
 /* A cell, or part of an array. What an outer pointer points to starts as both: `*sum` is best taken
  * for a variable, and only `sum[i]` shows that there is an array. px_indexed drops the cell. */
@@ -33,6 +40,10 @@ typedef struct {
     px_object *array;
     const px_expr *index; /* a long, in the array's units: those of its smallest member */
     int levels;           /* in a table of rows (ir.h): the pointers between it and the elements */
+
+    const px_options *options; /* NULL unless there are several, of which `array` is the first */
+    const px_cell *untyped;    /* the outer pointer to void whose target this is */
+    bool is_null;
 } px_place;
 
 /* A variable or a member of one, or what an outer pointer points to. */
@@ -46,6 +57,8 @@ struct px_cell {
     px_cell **members;    /* of a struct; an outer one's are made as they are used */
     px_place target;      /* of a pointer; it has no type until the pointer is first set */
     bool walks;           /* an outer pointer that the site moves on from where it was */
+    px_object *choice;    /* says which array a pointer is in; NULL if there is just one */
+    bool is_read;         /* a pointer, by code that might see a later assignment */
     bool is_set_once;     /* by its declaration. Such a pointer may need no object */
 
     /* Of an outer pointer that the site exchanges with another: */
@@ -66,6 +79,43 @@ typedef struct {
 } px_exit;
 
 typedef struct px_label px_label;
+
+/* What has to be known of a name from its first use, though only a later one shows it. */
+typedef enum {
+    PX_IS_INDEXED,        /* an outer pointer points into an array, and not to a lone variable */
+    PX_WALKS,             /* the site moves an outer pointer that other code can reach */
+    PX_CHOOSES,           /* a pointer may point into several arrays */
+    PX_HOLDS_POINTERS,    /* the site takes a pointer from an outer array's structs */
+    PX_HAS_STALE_OFFSETS, /* the site changes what a table of offsets was made of; has no name */
+} px_trait;
+
+typedef struct {
+    px_trait trait;
+    const char *name;
+} px_lesson;
+
+/* An outer array whose memory may also be used as another type (views.c). */
+typedef struct {
+    const char *memory;
+    px_object *array;
+    const px_ctype *type; /* NULL for the one that the memory is declared with */
+} px_view;
+
+enum { PX_WIDEST_VIEW = 8 };
+
+/* An element that the host looks up, as an outer cell (lookups.c). */
+typedef struct {
+    px_cell *cell;
+    const px_expr *subscript;
+    px_position position;
+    const char *flag; /* of the host's, which guards it; NULL if the element is sure to exist */
+    bool is_reached;
+} px_lookup;
+
+#define PX_INSTEAD_OF_ENDING "set a flag there instead, and test it after the loop"
+#define PX_VARYING_LOOKUP                                                                          \
+    "it takes a pointer from an array of structs, at a subscript that may change; a loop within "  \
+    "it that keeps to one struct can run"
 
 /* A function that is being converted: the site's own, or a helper that is being inlined. */
 typedef struct px_frame {
@@ -88,13 +138,22 @@ typedef struct {
     int depth, loops;        /* how many nodes, and how many loops, are open */
     size_t size, total_size; /* operations so far: in this conversion, and in all the file's */
 
-    PX_VECTOR(px_cell *) pointees;   /* cells that outer pointers point to */
-    PX_VECTOR(px_cell *) adopted;    /* outer pointers that the site sets */
-    PX_VECTOR(const char *) indexed; /* outer pointers that are known to point into arrays */
-    px_usage scratch;                /* for px_uses_in */
+    PX_VECTOR(px_cell *) pointees;     /* cells that outer pointers point to */
+    PX_VECTOR(px_cell *) adopted;      /* outer pointers that the site sets */
+    PX_VECTOR(px_cell *) outer_arrays; /* outer cells that are pointers or arrays */
+    PX_VECTOR(px_lookup) lookups;
+    PX_VECTOR(px_lesson) lessons; /* from the earlier tries at this site */
+    px_usage scratch;             /* for px_uses_in */
+
+    /* For views.c: */
+    PX_VECTOR(px_view) views;
+    px_object *divisors[PX_WIDEST_VIEW + 1]; /* by their values */
 
     px_body local_offsets; /* the statements that make those tables */
     px_body trip_start;    /* what offsets.c wants done at the start of each of the site's trips */
+
+    bool is_uncounted;  /* the site has been refused for that */
+    bool is_open_ended; /* and is being converted again, as ir/source.h describes */
 
     /* For swaps.c: */
     bool stores_pointers; /* the site does, so it may be worth converting it again */
@@ -136,6 +195,12 @@ bool px_mark_sites(const px_syntax *syntax, px_site *const *sites, px_error *err
 
 /* refusals.c */
 
+/* Why the conversion has jumped back. */
+enum { PX_DECLINED = 1, PX_STARTS_AGAIN };
+
+bool px_has_learned(const px_converter *c, px_trait trait, const char *name);
+/* Starts the conversion again, unless that was known already. */
+void px_learn(px_converter *c, px_trait trait, const char *name);
 /* The node may be NULL. */
 PX_PRINTF(3, 4)
 _Noreturn void px_decline(px_converter *c, const px_ast *node, const char *format, ...);
@@ -188,6 +253,9 @@ void px_check_pair(px_converter *c, const px_ast *node, size_t first, size_t mid
 
 /* Whether the statement may read the value that the variable has on entry. */
 bool px_reads_first(const px_ast *statement, const px_c_symbol *symbol);
+/* Whether a loop around the node, within `outermost` unless that is NULL, may pass the variable's
+ * value from one trip to the next. */
+bool px_may_be_carried(const px_ast *node, const px_ast *outermost, const px_c_symbol *symbol);
 /* The variable must be visible at the statement. */
 bool px_is_live_after(const px_ast *statement, const px_c_symbol *symbol);
 
@@ -200,6 +268,13 @@ px_cell *px_cell_of(px_converter *c, const px_ast *name);
 px_cell *px_member_cell(px_converter *c, px_cell *whole, size_t index);
 /* A cell that is outer, with the model's type, name, guard and flags. */
 px_cell *px_outer_cell(px_converter *c, px_cell model);
+/* The start of an outer array with the cell's name and guard. Its elements may be pointers to rows.
+ * It has no array if they lead to no numbers. */
+px_place px_outer_array(px_converter *c, const px_cell *cell, const px_ctype *element);
+/* `guard` may be NULL. */
+const char *px_guard_and(px_converter *c, const char *guard, const char *condition);
+/* A variable that stands for the model's spelling, which the host works out. */
+const px_expr *px_from_host(px_converter *c, px_object model);
 /* These three declare it. */
 px_cell *px_local_variable(px_converter *c, const px_c_symbol *symbol);
 px_cell *px_local_cell(px_converter *c, const char *name, const px_ctype *type);
@@ -237,6 +312,7 @@ bool px_same_layout(const px_ctype *a, const px_ctype *b);
 /* memory.c */
 
 const px_expr *px_load_number(px_converter *c, px_place place);
+/* The value must have the place's type. */
 void px_store_number(px_converter *c, px_place place, const px_expr *value);
 px_place px_load_pointer(px_converter *c, px_place pointer);
 void px_store_pointer(px_converter *c, px_place pointer, px_place target);
@@ -246,13 +322,55 @@ void px_fill(px_converter *c, px_place to, const px_expr *byte, const px_expr *c
 /* Converts the expression, and stores it as an assignment would. */
 void px_set(px_converter *c, px_place place, const px_ast *expression);
 
+/* adopted.c */
+
+/* The cell to use in the place of an outer pointer's. */
+px_cell *px_adopt_pointer(px_converter *c, const px_cell *outer, bool walks);
+/* Emits what has to precede the site's statements. */
+void px_start_adopted(px_converter *c);
+/* Has the host check that the pointers with the trait PX_WALKS have no other names. */
+void px_guard_walkers(px_converter *c);
+void px_hand_back_pointers(px_converter *c, px_site *site);
+
+/* choices.c. A place with no options counts as its own one option. */
+
+typedef const px_expr *px_option_value_of(px_converter *c, px_place option, const void *context);
+
+size_t px_option_count(px_place place);
+px_place px_option_of(px_place place, size_t number);
+/* Whether it is that one, given that it is none of those before. */
+const px_expr *px_is_option(px_converter *c, px_place place, size_t number);
+/* The value for whichever it is. */
+const px_expr *px_by_option(px_converter *c, px_place place, px_option_value_of *value_of,
+                            const void *context);
+/* For a pointer that is being set. Gives its target, with all the arrays that it may be in. */
+px_place px_record_choice(px_converter *c, px_cell *pointer, px_place target);
+/* Refuses several. `deed` is a verb, such as "compares". */
+void px_check_one_array(px_converter *c, px_place place, const char *deed);
+
+/* views.c */
+
+/* Moves the place to an array of that type in the same memory. False if there can be none. */
+bool px_view_as(px_converter *c, px_place *place, const px_ctype *type);
+px_body px_settle_views(px_converter *c, px_body whole);
+
+/* lookups.c */
+
+/* Whether the host can work it out, and no store through a pointer can change it. */
+bool px_is_sealed(const px_expr *e);
+/* The cell for first[subscript], if the host is to look it up; else NULL. */
+px_cell *px_look_up_element(px_converter *c, px_place first, const px_expr *subscript);
+/* Guards those cells, and makes variables of the fixed elements in bounds and subscripts. */
+px_body px_settle_lookups(px_converter *c, px_site *site, px_body whole);
+
 /* offsets.c */
 
-/* Whether it is a short array of integers that this file never changes, with a plain initialiser.
- */
-bool px_is_table_of_offsets(const px_converter *c, const px_c_symbol *symbol);
-/* Whether the loop names it in its body alone. */
-bool px_is_only_in_body(const px_ast *loop, const px_c_symbol *symbol);
+/* Whether it is a short array that this file never changes, with a plain initialiser. The first
+ * kind is for px_assume_offsets, and the second for px_local_offsets. */
+bool px_is_global_offsets(const px_converter *c, const px_c_symbol *symbol);
+bool px_is_local_offsets(const px_converter *c, const px_c_symbol *symbol);
+/* Starts again without those tables, if the site changes what they are made of. */
+void px_check_offsets(px_converter *c, px_body whole);
 px_cell *px_local_offsets(px_converter *c, const px_c_symbol *symbol);
 /* A copy of the site's body that makes those tables, as close to their uses as may be. */
 px_body px_with_local_offsets(px_converter *c, px_body body);
@@ -339,6 +457,8 @@ void px_leave_after_alarms(px_converter *c, px_stmt *loop);
 
 /* site.c */
 
+/* Adds to one of a site's pieces of C, which may be NULL. */
+PX_PRINTF(3, 4) void px_append_c(px_converter *c, const char **text, const char *format, ...);
 /* The site's loop, after whatever has to precede it. */
 px_body px_site_statements(px_converter *c);
 /* Makes one FOR of those statements, and the C that the host needs around it. */

@@ -22,20 +22,15 @@ bool px_is_null(const px_ast *node) {
     return node->kind == PX_LITERAL && node->bits == 0;
 }
 
-/* A variable that stands for some C, which the host works out. `name` is for messages. */
-static const px_expr *from_host(px_converter *c, px_object model) {
-    PX_EACH(known, c->ir->objects)
-        if ((*known)->spelling && strcmp((*known)->spelling, model.spelling) == 0)
-            return px_get(c->ir, *known);
-
-    model.is_outer = model.has_no_address = true;
-    return px_get(c->ir, px_new_object(c->ir, model));
-}
-
 /* A pointer to something local is never null, and a whole function is given all its arrays. A
  * pointer into a site's outer array is null only if that array's own pointer is. */
 static const px_expr *is_not_null(px_converter *c, const px_ast *pointer) {
     px_place target = px_target_of(c, pointer);
+    if (target.is_null)
+        return px_int(c->ir, 0);
+    if (c->site)
+        px_check_one_array(c, target, "tests");
+
     const px_object *array = target.array;
     bool is_lone_variable = target.cell && !target.cell->pointer;
     if (!c->site || (array ? !array->is_outer || array->length : is_lone_variable))
@@ -48,7 +43,7 @@ static const px_expr *is_not_null(px_converter *c, const px_ast *pointer) {
                       .spelling = px_sprint(c->arena, "((unsigned long)(%s) != 0)", array->name),
                       .type = PX_TYPE_I32,
                       .guard = array->guard};
-    return px_truth(c->ir, from_host(c, test));
+    return px_truth(c->ir, px_from_host(c, test));
 }
 
 const px_expr *px_condition_of(px_converter *c, const px_ast *node) {
@@ -75,7 +70,7 @@ static const px_expr *distance(px_converter *c, const px_ast *node, const px_obj
                        .type = PX_TYPE_I64};
     value.guard = px_sprint(c->arena, "%s && %s && %s %% %zu == 0", from->guard ? from->guard : "1",
                             to->guard ? to->guard : "1", bytes, unit);
-    return from_host(c, value);
+    return px_from_host(c, value);
 }
 
 /* A comparison or a difference of two pointers, which is that of their indices. */
@@ -90,6 +85,8 @@ static const px_expr *between_pointers(px_converter *c, const px_ast *node) {
     size_t middle = c->body->count;
     px_place right = px_indexed(c, px_target_of(c, px_child(node, 1)));
     px_check_pair(c, node, first, middle, left.index, right.index);
+    px_check_one_array(c, left, "compares");
+    px_check_one_array(c, right, "compares");
     if (left.array != right.array)
         right.index = px_long_add(c->ir, right.index, distance(c, node, left.array, right.array));
 

@@ -45,6 +45,8 @@ static void take(px_converter *c, px_place place, const px_ast *item, item_list 
         px_decline_construct(c, item);
     } else if (!is_aggregate(place.type) || px_same_layout(place.type, item->type)) {
         px_set(c, place, item);
+    } else if (place.type->has_anonymous_members) {
+        take_list(c, place, item);
     } else {
         /* Its braces are left out. It takes items until it is full, or a designator comes. */
         for (size_t i = 0; i < part_count(place.type); i++) {
@@ -59,6 +61,9 @@ static void take(px_converter *c, px_place place, const px_ast *item, item_list 
 
 static void take_list(px_converter *c, px_place place, const px_ast *list) {
     px_descend(c, list);
+    if (place.type->has_anonymous_members)
+        px_decline(c, list, "it initialises a struct that has an anonymous member");
+
     item_list items = {list};
     if (!is_aggregate(place.type) && peek(&items))
         take(c, place, px_child(list, 0), &items);

@@ -98,7 +98,7 @@ static void check_jumps(px_converter *c, const px_ast *node, bool is_in_switch) 
     const px_ast *function = px_function_around(c->site);
     if (node->kind == CXCursor_GotoStmt &&
         !find_named(c->site, CXCursor_LabelStmt, node->label, NULL))
-        px_decline(c, node, "it may end early, by this 'goto'");
+        px_decline(c, node, "it may end early, by this 'goto'; " PX_INSTEAD_OF_ENDING);
     if (node->kind == CXCursor_LabelStmt &&
         (find_named(function, CXCursor_GotoStmt, node->label, c->site) ||
          find_named(function, CXCursor_AddrLabelExpr, NULL, NULL)))

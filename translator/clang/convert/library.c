@@ -203,19 +203,20 @@ static bool call_memory(px_converter *c, const px_ast *call, const char *name,
 
     /* Only members are written, and the host could tell that the padding was not. */
     px_place to = innermost_element(c, arguments[0].place);
-    bool is_outer = to.cell ? to.cell->is_outer : !to.array || to.array->is_outer;
+    bool is_outer = to.cell ? to.cell->is_outer : !to.array || to.array->is_outer || to.options;
     if (is_outer && has_padding(to.type))
         px_decline(c, call, "it calls %s on a struct with padding", name);
 
     /* Between two arrays it is a memcpy, since they are checked not to overlap. */
-    if (is(name, "memmove") && (!to.array || to.array == arguments[1].place.array))
-        px_decline(c, call, "it calls memmove within one array");
+    px_place from = arguments[1].place;
+    if (is(name, "memmove") && (!to.array || to.array == from.array || to.options || from.options))
+        px_decline(c, call, "it calls memmove within one array; write that as a loop");
 
     const px_expr *count = count_in(c, arguments[2].value, to.type);
     if (is(name, "memset"))
         px_fill(c, to, px_convert(c->ir, PX_TYPE_I32, arguments[1].value), count);
     else
-        px_copy(c, to, innermost_element(c, arguments[1].place), count);
+        px_copy(c, to, innermost_element(c, from), count);
     *result = arguments[0];
     return true;
 }

@@ -88,6 +88,21 @@ bool px_reads_first(const px_ast *statement, const px_c_symbol *symbol) {
     return effect_of(statement, symbol).reads;
 }
 
+bool px_may_be_carried(const px_ast *node, const px_ast *outermost, const px_c_symbol *symbol) {
+    if (symbol->is_static || symbol->is_global || symbol->escapes)
+        return true;
+
+    for (; node != outermost && node->parent; node = node->parent) {
+        const px_ast *loop = node->parent;
+        bool is_declared_within = symbol->definition && symbol->definition->order > loop->order;
+        size_t first = loop->kind == CXCursor_ForStmt ? PX_FOR_TEST : 0;
+        if (px_is_loop(loop) && !is_declared_within &&
+            effect_from(loop, first, ANY_ORDER, symbol).reads)
+            return true;
+    }
+    return false;
+}
+
 /* Works outwards from the statement, and at each level looks at the code that runs next. */
 bool px_is_live_after(const px_ast *statement, const px_c_symbol *symbol) {
     if (symbol->is_static || symbol->escapes || px_function_around(statement)->symbol->has_labels)

@@ -28,7 +28,8 @@ static void convert_test(px_converter *c, loop_parts *loop, const px_ast *test) 
 static void convert_body(px_converter *c, loop_parts *loop, const px_ast *body) {
     /* A site's trips run all at once, so none may end it early. But in a `while (1)`, a `break`
      * may be the test. */
-    bool may_break = loop->node != c->site || (loop->test && loop->test->op == PX_C_CONSTANT);
+    bool may_break = loop->node != c->site || c->is_open_ended ||
+                     (loop->test && loop->test->op == PX_C_CONSTANT);
     px_exit next = px_new_exit(c);
     c->frame->on_break = may_break ? &loop->end : NULL;
     c->frame->on_continue = &next;

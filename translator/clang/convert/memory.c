@@ -6,41 +6,67 @@
 
 enum { LONGEST_UNROLLED_RUN = 32 };
 
+static const px_expr *element_at(px_converter *c, px_place place, const void *context) {
+    (void)context;
+    return px_element(c->ir, place.array, place.type->number, place.index, c->position);
+}
+
 const px_expr *px_load_number(px_converter *c, px_place place) {
     px_check_type(c, NULL, place.type);
     if (place.type->kind != PX_NUMBER)
         px_decline(c, NULL, "it uses %s as a number", place.type->spelling);
 
     if (!place.cell)
-        return px_element(c->ir, px_indexed(c, place).array, place.type->number, place.index,
-                          c->position);
+        return px_by_option(c, px_indexed(c, place), element_at, NULL);
     place.cell->is_touched = true;
     return place.cell->value ? place.cell->value : px_name(c->ir, place.cell->object, c->position);
 }
 
+/* An `if` for each option from that one on. */
+static void store_in_options(px_converter *c, px_place place, size_t first, const px_expr *value) {
+    px_body arms[2] = {0};
+    px_body *outer = px_redirect(c, &arms[0]);
+    px_store_number(c, px_option_of(place, first), value);
+    px_redirect(c, &arms[1]);
+    if (first + 1 < px_option_count(place))
+        store_in_options(c, place, first + 1, value);
+    px_redirect(c, outer);
+    px_emit_if(c, px_is_option(c, place, first), arms[0], arms[1]);
+}
+
 void px_store_number(px_converter *c, px_place place, const px_expr *value) {
+    if (place.options) {
+        store_in_options(c, place, 0, value);
+        return;
+    }
+
     bool is_table = !place.cell && place.array && place.array->table;
     if (is_table || (place.cell && place.cell->value))
         px_decline(c, NULL, "it writes to a constant");
 
     const px_expr *target = px_load_number(c, place);
-    px_emit(c, (px_stmt){PX_DO_ASSIGN, .target = target, .value = px_cast(c, place.type, value)});
+    px_emit(c, (px_stmt){PX_DO_ASSIGN, .target = target, .value = value});
 }
 
 static px_cell *pointer_cell(px_converter *c, px_place pointer) {
+    if (!pointer.cell && c->site)
+        px_learn(c, PX_HOLDS_POINTERS, px_indexed(c, pointer).array->name);
     if (!pointer.cell)
-        px_decline(c, NULL, "it takes a pointer from a struct in an array");
+        px_decline(c, NULL, PX_VARYING_LOOKUP);
     pointer.cell->is_touched = true;
     return pointer.cell;
 }
 
 px_place px_load_pointer(px_converter *c, px_place pointer) {
     /* A row is where its pointer is, among the packed rows. */
-    if (!pointer.cell && pointer.levels)
-        return (px_place){pointer.type->element, NULL, pointer.array, pointer.index,
-                          pointer.levels - 1};
+    if (!pointer.cell && pointer.levels) {
+        pointer.type = pointer.type->element;
+        pointer.levels--;
+        return pointer;
+    }
 
-    const px_cell *cell = pointer_cell(c, pointer);
+    px_cell *cell = pointer_cell(c, pointer);
+    cell->is_read = true;
     if (!cell->target.type)
         px_decline(c, NULL, "it may use the pointer '%s' before setting it", cell->name);
     return cell->target;
@@ -55,8 +81,12 @@ void px_store_pointer(px_converter *c, px_place pointer, px_place target) {
         px_swap_pointer(c, cell, target);
         return;
     }
+    if (cell->is_outer && c->site && !cell->has_no_address && target.array &&
+        target.array == cell->target.array)
+        px_learn(c, PX_WALKS, cell->name);
     if (cell->is_outer)
-        px_decline(c, NULL, "it changes the pointer '%s', which is declared outside it",
+        px_decline(c, NULL,
+                   "it sets the pointer '%s', which other code can reach; use a local copy",
                    cell->name);
 
     /* A pointer to rows steps by the lengths in its own declaration. If those cannot be told and it
@@ -66,21 +96,20 @@ void px_store_pointer(px_converter *c, px_place pointer, px_place target) {
         target.type = declared;
 
     /* A pointer that always points to one known place needs no variable. */
-    if (cell->is_set_once && (!target.index || target.index->op == PX_C_CONSTANT)) {
+    bool is_fixed = !target.options && (!target.index || target.index->op == PX_C_CONSTANT);
+    if (cell->is_set_once && is_fixed) {
         cell->target = target;
         return;
     }
 
     target = px_indexed(c, target);
-    if (cell->target.array && cell->target.array != target.array)
-        px_decline(c, NULL, "the pointer '%s' may point into either '%s' or '%s'", cell->name,
-                   cell->target.array->name, target.array->name);
     if (cell->target.type && !px_same_layout(cell->target.type, target.type))
         px_decline(c, NULL, "the pointer '%s' may point to either of two types", cell->name);
 
     if (!cell->object)
         cell->object = px_pointer_variable(c, cell->name);
     px_emit_assignment(c, cell->object, target.index);
+    target = px_record_choice(c, cell, target);
     target.index = px_name(c->ir, cell->object, c->position);
     cell->target = target;
 }
@@ -130,7 +159,7 @@ static void put(px_converter *c, px_place to, contents what) {
     } else if (to.type->kind == PX_NUMBER && !what.byte) {
         px_store_number(c, to, px_load_number(c, what.from));
     } else if (to.type->kind == PX_NUMBER) {
-        px_store_number(c, to, repeated_byte(c, to.type->number, what.byte));
+        px_store_number(c, to, px_cast(c, to.type, repeated_byte(c, to.type->number, what.byte)));
     } else {
         px_decline(c, NULL, "it fills or copies %s", to.type->spelling);
     }
@@ -196,7 +225,7 @@ void px_set(px_converter *c, px_place place, const px_ast *expression) {
     if (place.type->kind == PX_POINTER)
         px_store_pointer(c, place, px_target_of(c, expression));
     else if (place.type->kind == PX_NUMBER)
-        px_store_number(c, place, px_value_of(c, expression));
+        px_store_number(c, place, px_cast(c, place.type, px_value_of(c, expression)));
     else
         px_copy(c, place, px_place_of(c, expression), px_long(c->ir, 1));
 }

@@ -49,6 +49,8 @@ const px_expr *px_units(px_converter *c, const px_ctype *type, px_type unit, con
 }
 
 px_place px_indexed(px_converter *c, px_place place) {
+    if (place.is_null)
+        px_decline(c, NULL, "it uses a null pointer as more than an argument to be tested");
     if (!place.array && place.cell && !place.cell->pointer)
         px_decline(c, NULL, "it treats '%s' as part of an array", place.cell->name);
     if (!place.array && place.type->kind == PX_VOID)
@@ -62,21 +64,25 @@ px_place px_indexed(px_converter *c, px_place place) {
     return place;
 }
 
+/* So many rows of a table, in its units. */
+static const px_expr *rows_of(px_converter *c, px_place place, const void *count) {
+    const px_object *table = place.array;
+    return px_apply(c->ir, PX_C_ROWS, count, table->pitches[table->pitch_count - place.levels]);
+}
+
 px_place px_offset(px_converter *c, px_place place, const px_expr *count) {
     /* `p[0]` is only `*p`, which a lone variable allows. */
     if (place.cell && !place.array && count->op == PX_C_CONSTANT && count->bits == 0)
         return place;
 
     place = px_indexed(c, place);
-    const px_object *array = place.array;
     const px_expr *units = px_convert(c->ir, PX_TYPE_I64, count);
     if (place.levels && place.type->kind != PX_POINTER)
         refuse_elements(c, place.type);
     if (place.levels)
-        units =
-            px_apply(c->ir, PX_C_ROWS, units, array->pitches[array->pitch_count - place.levels]);
+        units = px_by_option(c, place, rows_of, units);
     else
-        units = px_units(c, place.type, array->type, units);
+        units = px_units(c, place.type, place.array->type, units);
     place.index = px_apply(c->ir, PX_C_ADD, place.index, units);
     return place;
 }
@@ -119,7 +125,7 @@ size_t px_find_member(px_converter *c, const px_ctype *whole, const px_ast *node
     for (size_t i = 0; i < whole->members.count; i++)
         if (strcmp(whole->members.items[i].name, node->member) == 0)
             return i;
-    px_decline(c, node, "it uses an anonymous member");
+    px_decline(c, node, "it uses a member of an anonymous union");
 }
 
 /* From syntax */
@@ -136,7 +142,12 @@ static px_place member_of(px_converter *c, const px_ast *node) {
     else
         whole = px_place_of(c, base);
     px_check_type(c, node, whole.type);
-    return px_member_place(c, whole, px_find_member(c, whole.type, node));
+
+    /* The members of a union have a cell each, so only what sets them all keeps them alike. */
+    size_t index = px_find_member(c, whole.type, node);
+    if (whole.type->members.items[index].is_shared && node->parent->kind != PX_CAST)
+        px_decline(c, node, "it may change '%s', which is in a union", node->member);
+    return px_member_place(c, whole, index);
 }
 
 /* `p + i`, `i + p`, `p - i`, `p[i]` or `i[p]` */
@@ -155,7 +166,8 @@ static px_place displaced(px_converter *c, const px_ast *node) {
     if (px_is_binary(node, CXBinaryOperator_Sub))
         count = px_apply(c->ir, PX_C_NEGATE, count, NULL);
     c->position = px_where(c, node);
-    return px_offset(c, base, count);
+    px_cell *looked_up = px_look_up_element(c, base, count);
+    return looked_up ? px_place_in(c, looked_up) : px_offset(c, base, count);
 }
 
 /* A ?: whose arms are structs or pointers. */
@@ -221,10 +233,12 @@ px_place px_place_of(px_converter *c, const px_ast *node) {
     return place;
 }
 
-/* A cast of a pointer may change the shape of an array, but not what its bytes mean. A pointer to
- * void keeps the type that it had. */
+/* A cast of a pointer may change the shape of an array. To change what its bytes mean, it needs a
+ * view. A pointer to void keeps the type that it had. */
 static px_place recast(px_converter *c, const px_ast *node, px_place place) {
     const px_ctype *wanted = node->type->element;
+    if (place.is_null)
+        return (px_place){wanted, .is_null = true};
     if (wanted->kind == PX_VOID || (!wanted->is_variable && px_same_layout(wanted, place.type)))
         return place;
 
@@ -232,14 +246,16 @@ static px_place recast(px_converter *c, const px_ast *node, px_place place) {
     const px_ctype *from = px_innermost(place.type);
     const px_ctype *to = px_innermost(wanted);
     px_check_type(c, node, to);
-    place = px_indexed(c, place);
+    if (!place.untyped)
+        place = px_indexed(c, place);
     bool is_regrouped = !place.levels && from->is_uniform && to->is_uniform &&
                         from->number == to->number && from->is_bool == to->is_bool;
-    if (!is_regrouped && !px_same_layout(from, to))
+    bool is_same_memory = is_regrouped || px_same_layout(from, to);
+    if (!is_same_memory && !px_view_as(c, &place, to))
         px_decline(c, node, "it reads memory of %s as %s", from->spelling, to->spelling);
 
     /* An implicit cast that changes nothing must not lose the lengths that the place has. */
-    if (!node->is_implicit || !px_same_layout(wanted, place.type))
+    if (!node->is_implicit || !is_same_memory || !px_same_layout(wanted, place.type))
         place.type = px_with_lengths(c, wanted);
     return place;
 }
@@ -249,8 +265,10 @@ static px_place cast_target(px_converter *c, const px_ast *node) {
     const px_ast *operand = px_last_child(node);
     if (operand->type->kind == PX_ARRAY)
         return px_first_element(c, px_place_of(c, operand));
+    if (px_is_null(operand))
+        return (px_place){node->type->element, .is_null = true};
     if (operand->type->kind == PX_NUMBER)
-        px_decline(c, node, "it makes a pointer from a number, or uses a null pointer");
+        px_decline(c, node, "it makes a pointer from a number");
     if (px_is_lvalue(operand))
         return px_load_pointer(c, px_place_of(c, operand));
 

@@ -9,12 +9,26 @@ px_position px_where(const px_converter *c, const px_ast *node) {
     return node && node->position.line ? node->position : c->position;
 }
 
+bool px_has_learned(const px_converter *c, px_trait trait, const char *name) {
+    PX_EACH(lesson, c->lessons)
+        if (lesson->trait == trait && strcmp(lesson->name, name) == 0)
+            return true;
+    return false;
+}
+
+void px_learn(px_converter *c, px_trait trait, const char *name) {
+    if (px_has_learned(c, trait, name))
+        return;
+    PX_ADD(c->arena, c->lessons, (px_lesson){trait, name});
+    longjmp(c->escape, PX_STARTS_AGAIN);
+}
+
 void px_decline(px_converter *c, const px_ast *node, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     c->refusal = (px_remark){px_where(c, node), px_sprint_list(c->arena, format, arguments)};
     va_end(arguments);
-    longjmp(c->escape, 1);
+    longjmp(c->escape, PX_DECLINED);
 }
 
 void px_decline_for_flags(px_converter *c, const px_ast *node, const char *reason) {

@@ -22,7 +22,11 @@ typedef struct {
     px_object **entry;     /* an invariant for what it held before those, once that is wanted */
 } shaper;
 
-static void append(px_converter *c, const char **text, const char *more) {
+void px_append_c(px_converter *c, const char **text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *more = px_sprint_list(c->arena, format, arguments);
+    va_end(arguments);
     *text = px_sprint(c->arena, "%s%s", *text ? *text : "", more);
 }
 
@@ -104,36 +108,7 @@ static void start_on_host(shaper *s, px_object *variable) {
         refuse_first_clause(c);
 
     const px_expr *value = px_rewrite(c->ir, s->start[variable->number], for_host, c);
-    append(c, &s->site->prologue,
-           px_sprint(c->arena, "%s = %s; ", variable->name, px_expr_text(c->ir, value)));
-}
-
-/* The loop leaves the index of a pointer that outlives it in a variable, which keeps its first
- * value if the original loop runs, or if no trip sets the pointer. */
-static void hand_back(px_converter *c, px_site *site, const px_cell *pointer) {
-    static const char unset[] = "(-__LONG_MAX__ - 1)";
-    const px_object *array = pointer->target.array;
-    const char *index = pointer->object->spelling;
-    if (!array || !array->is_outer || array->pitch_count)
-        px_decline(c, c->site, "it sets the pointer '%s', which may be used after it",
-                   pointer->name);
-
-    append(c, &site->declarations,
-           px_sprint(c->arena, "__attribute__((unused)) long %s = %s; ", index, unset));
-    append(c, &site->epilogue,
-           px_sprint(c->arena,
-                     " if (%s != %s) %s = (__typeof__(%s + 0))((unsigned long)(%s) + "
-                     "(unsigned long)%s * %zu);",
-                     index, unset, pointer->name, pointer->name, array->name, index,
-                     px_types[array->type].size));
-}
-
-/* A pointer that walks is also its array's name, so those that do not are handed back first. */
-static void hand_back_pointers(px_converter *c, px_site *site) {
-    for (int walks = 0; walks < 2; walks++)
-        PX_EACH(pointer, c->adopted)
-            if ((*pointer)->object->is_live && (*pointer)->walks == walks)
-                hand_back(c, site, *pointer);
+    px_append_c(c, &s->site->prologue, "%s = %s; ", variable->name, px_expr_text(c->ir, value));
 }
 
 /* The trips */
@@ -182,6 +157,7 @@ static size_t find_loop(px_converter *c, px_body whole) {
 
     const px_stmt *loop = whole.items[place];
     const char *why = (loop->kind == PX_DO_BLOCK ? loop->body.items[0] : loop)->why_uncounted;
+    c->is_uncounted |= loop->kind != PX_DO_FOR;
     if (loop->kind != PX_DO_FOR)
         px_decline(c, c->site, "it is not a counted loop: %s", why ? why : "it may end early");
     return place;
@@ -222,6 +198,27 @@ static px_stmt *as_one_loop(px_converter *c, px_site *site, px_body whole) {
     return result;
 }
 
+/* A loop of one trip, around the statements of an open-ended site. */
+static px_body in_one_trip(px_converter *c, px_body whole) {
+    px_ir *ir = c->ir;
+    for (size_t i = 0; whole.items[i]->kind <= PX_DO_ASSIGN && i + 1 < whole.count; i++)
+        if (px_object_set_by(whole.items[i])->is_outer)
+            refuse_first_clause(c);
+    if (ir->alarm)
+        px_decline(c, c->site, "it may both end early and end the program");
+
+    px_stmt once = {PX_DO_FOR,
+                    c->site->position,
+                    px_new_variable(ir, "once", PX_TYPE_I32),
+                    .value = px_int(ir, 0),
+                    .body = whole,
+                    .limit = px_int(ir, 1),
+                    .comparison = PX_C_LT,
+                    .step = 1,
+                    .offset = SIZE_MAX};
+    return px_alone(ir, px_new_stmt(ir, once));
+}
+
 px_body px_site_statements(px_converter *c) {
     px_check_jumps(c);
     px_body statements = px_body_of(c, c->site);
@@ -230,34 +227,39 @@ px_body px_site_statements(px_converter *c) {
     px_body whole = {0};
     px_body *outer = px_redirect(c, &whole);
     c->position = c->site->position;
-    PX_EACH(pointer, c->adopted) {
-        px_object *index = (*pointer)->object;
-        if (!index->is_outer)
-            px_emit(c, (px_stmt){PX_DO_DECLARE, .object = index});
-        if ((*pointer)->walks)
-            px_emit_assignment(c, index, px_long(c->ir, 0));
-    }
+    px_start_adopted(c);
     px_emit_all(c, statements);
     px_redirect(c, outer);
     return whole;
 }
 
+/* Normalising has settled each length that the host can check. */
+static void check_lengths(px_converter *c) {
+    PX_EACH(array, c->ir->objects)
+        if ((*array)->extent)
+            px_decline(c, c->site,
+                       "it declares '%s' with a length that cannot be told before it starts; give "
+                       "it a constant one",
+                       (*array)->name);
+}
+
 void px_shape_site(px_converter *c, px_site *site, px_body whole) {
     px_ir *ir = c->ir;
-    site->loop = as_one_loop(c, site, px_normalise(ir, whole, true));
-    hand_back_pointers(c, site);
+    whole = px_normalise(ir, whole, true);
+    site->loop = as_one_loop(c, site, c->is_open_ended ? in_one_trip(c, whole) : whole);
+    check_lengths(c);
+    px_hand_back_pointers(c, site);
 
     if (ir->alarm) {
         px_leave_after_alarms(c, site->loop);
-        append(c, &site->declarations,
-               px_sprint(c->arena, "__attribute__((unused)) int %s = 0; ", ir->alarm->spelling));
+        px_append_c(c, &site->declarations, "__attribute__((unused)) int %s = 0; ",
+                    ir->alarm->spelling);
     }
     ir->is_respelled |= c->adopted.count || site->declarations || site->prologue;
 
     /* A pitch is 1 until the host has found the rows. Assumptions ask only for its sign. */
     PX_EACH(array, ir->objects)
         for (int level = 0; level < (*array)->pitch_count; level++)
-            append(c, &site->declarations,
-                   px_sprint(c->arena, "__attribute__((unused)) long %s = 1; ",
-                             (*array)->pitches[level]->object->name));
+            px_append_c(c, &site->declarations, "__attribute__((unused)) long %s = 1; ",
+                        (*array)->pitches[level]->object->name);
 }

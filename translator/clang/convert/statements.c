@@ -36,8 +36,10 @@ void px_branch(px_converter *c, const px_ast *node, const px_ast *yes, const px_
 }
 
 static void convert_jump(px_converter *c, const px_ast *node, px_exit *exit, const char *word) {
-    if (!exit)
-        px_decline(c, node, "it may end early, by this '%s'", word);
+    if (!exit) {
+        c->is_uncounted |= node->kind == CXCursor_BreakStmt;
+        px_decline(c, node, "it may end early, by this '%s'; " PX_INSTEAD_OF_ENDING, word);
+    }
 
     /* Only a `return` has a child. */
     if (node->children.count && c->frame->result)
@@ -57,20 +59,25 @@ static const px_expr *any_of(px_converter *c, const px_expr *a, const px_expr *b
     return b->op == PX_C_CONSTANT && !b->bits ? a : either;
 }
 
+/* `case 1:`, or gcc's `case 1 ... 9:` */
+static const px_expr *is_in_case(px_converter *c, const px_ast *node, const px_expr *value) {
+    px_ir *ir = c->ir;
+    const px_expr *first = px_convert(ir, value->type, px_value_of(c, px_child(node, 0)));
+    if (node->children.count == 2)
+        return px_apply(ir, PX_C_EQ, value, first);
+
+    const px_expr *last = px_convert(ir, value->type, px_value_of(c, px_child(node, 1)));
+    return px_both(ir, px_apply(ir, PX_C_GE, value, first), px_apply(ir, PX_C_LE, value, last));
+}
+
 /* Whether the value is one of those that the statement is labelled with. `unmatched` is the
  * condition for `default`. */
 static const px_expr *matches(px_converter *c, const px_ast *node, const px_expr *value,
                               const px_expr *unmatched) {
     const px_expr *found = px_int(c->ir, 0);
     for (; px_is_case(node); node = px_last_child(node)) {
-        if (node->children.count > 2)
-            px_decline(c, node, "it uses a range of cases");
-
-        const px_expr *own = unmatched;
-        if (node->kind == CXCursor_CaseStmt)
-            own = px_apply(c->ir, PX_C_EQ, value,
-                           px_convert(c->ir, value->type, px_value_of(c, px_child(node, 0))));
-        found = any_of(c, found, own);
+        bool is_default = node->kind == CXCursor_DefaultStmt;
+        found = any_of(c, found, is_default ? unmatched : is_in_case(c, node, value));
     }
     return found;
 }

@@ -22,6 +22,7 @@ bool px_may_be_swapped(const px_converter *c, const px_c_symbol *pointer) {
 }
 
 void px_swap_pointer(px_converter *c, px_cell *pointer, px_place target) {
+    px_check_one_array(c, target, "swaps");
     if (target.array == pointer->target.array)
         px_decline(c, NULL, "it moves the pointer '%s' within one array", pointer->name);
 

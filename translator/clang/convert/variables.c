@@ -46,9 +46,17 @@ static int64_t length_of(px_converter *c, const px_ctype *type) {
 
 /* Outer variables */
 
-/* `guard` may be NULL. */
-static const char *guard_and(px_converter *c, const char *guard, const char *condition) {
+const char *px_guard_and(px_converter *c, const char *guard, const char *condition) {
     return guard ? px_sprint(c->arena, "%s && %s", guard, condition) : condition;
+}
+
+const px_expr *px_from_host(px_converter *c, px_object model) {
+    PX_EACH(known, c->ir->objects)
+        if ((*known)->spelling && strcmp((*known)->spelling, model.spelling) == 0)
+            return px_get(c->ir, *known);
+
+    model.is_outer = model.has_no_address = true;
+    return px_get(c->ir, px_new_object(c->ir, model));
 }
 
 /* The length of an outer array, for the host to work out by sizeof. */
@@ -59,7 +67,7 @@ static const px_expr *length_by_size(px_converter *c, const char *array, const c
         .type = PX_TYPE_I64,
         .is_outer = true,
         .has_no_address = true,
-        .guard = guard_and(c, guard, element), /* against division by zero */
+        .guard = px_guard_and(c, guard, element), /* against division by zero */
     };
     return px_name(c->ir, px_new_object(c->ir, length), c->position);
 }
@@ -92,9 +100,7 @@ static px_object *outer_object(px_converter *c, const px_cell *cell, px_object o
     return px_new_object(c->ir, object);
 }
 
-/* The start of an outer array of those elements, which may be pointers to rows. It has no array if
- * they lead to no numbers. */
-static px_place outer_array(px_converter *c, const px_cell *cell, const px_ctype *element) {
+px_place px_outer_array(px_converter *c, const px_cell *cell, const px_ctype *element) {
     px_place first = {element};
     const px_ctype *leaf = element;
     for (; leaf->kind == PX_POINTER; leaf = leaf->element)
@@ -113,26 +119,22 @@ static px_place outer_array(px_converter *c, const px_cell *cell, const px_ctype
     return first;
 }
 
-/* A whole function's pointers are all to arrays. */
-static bool is_known_to_be_indexed(const px_converter *c, const px_cell *pointer) {
-    for (size_t i = 0; i < c->indexed.count; i++)
-        if (strcmp(c->indexed.items[i], pointer->name) == 0)
-            return true;
-    return !c->site;
-}
-
 /* Its target is the start of an array of the same name. Unless it is known to be indexed, the
  * target is a cell as well. */
 static void aim_outer_pointer(px_converter *c, px_cell *pointer) {
     const px_ctype *element = pointer->type->element;
-    pointer->target = outer_array(c, pointer, element);
+    pointer->target = px_outer_array(c, pointer, element);
 
     bool may_be_lone =
         element->kind == PX_NUMBER || element->kind == PX_STRUCT || element->kind == PX_POINTER;
-    if (!may_be_lone || is_known_to_be_indexed(c, pointer))
+    if (element->kind == PX_VOID)
+        pointer->target.untyped = pointer;
+
+    /* A whole function's pointers are all to arrays. */
+    if (!may_be_lone || !c->site || px_has_learned(c, PX_IS_INDEXED, pointer->name))
         return;
     px_cell pointee = {element, px_sprint(c->arena, "(*%s)", pointer->name),
-                       guard_and(c, pointer->guard, pointer->name), .is_live = true,
+                       px_guard_and(c, pointer->guard, pointer->name), .is_live = true,
                        .pointer = pointer};
     pointer->target.cell = px_outer_cell(c, pointee);
     PX_ADD(c->arena, c->pointees, pointer->target.cell);
@@ -155,9 +157,12 @@ px_cell *px_outer_cell(px_converter *c, px_cell model) {
         cell->object = outer_object(c, cell, array_of(cell->name, type));
         cell->object->length = length_of(c, type);
     } else if (type->kind == PX_ARRAY && type->element->kind == PX_POINTER) {
-        cell->object = outer_array(c, cell, type->element).array;
+        cell->object = px_outer_array(c, cell, type->element).array;
     }
-    return cell;
+
+    if (type->kind == PX_POINTER || type->kind == PX_ARRAY)
+        PX_ADD(c->arena, c->outer_arrays, cell);
+    return px_has_learned(c, PX_WALKS, cell->name) ? px_adopt_pointer(c, cell, true) : cell;
 }
 
 px_cell *px_member_cell(px_converter *c, px_cell *whole, size_t index) {
@@ -205,36 +210,6 @@ const char *px_host_name(px_converter *c, const char *stem) {
     return px_sprint(c->arena, "px_%s_%d_%d", stem, at.line, at.column);
 }
 
-/* A pointer that is declared outside, and that the site sets. It is treated as a local one. If the
- * site may read it first, it starts at the head of an array that has its name. If it may be used
- * afterwards, its index is the host's, and site.c makes a pointer of that again. */
-static px_cell *adopted_pointer(px_converter *c, const px_ast *name) {
-    const px_c_symbol *symbol = name->symbol;
-    c->stores_pointers = true;
-    if (symbol->escapes || symbol->is_exported)
-        px_decline(c, name,
-                   "it sets the pointer '%s', which other code can reach; use a local copy",
-                   symbol->name);
-
-    px_object *index = px_new_variable(c->ir, symbol->name, PX_TYPE_I64);
-    index->is_pointer = index->is_adopted = true;
-    index->is_outer = index->is_live = px_is_live_after(c->site, symbol);
-    if (index->is_outer)
-        index->spelling = px_host_name(c, px_sprint(c->arena, "at_%s", symbol->name));
-
-    const px_ctype *type = with_outer_lengths(c, symbol->type, symbol->name, NULL);
-    px_cell *cell = px_new_cell(c, (px_cell){type, symbol->name, .object = index});
-    cell->walks = symbol->is_global /* a helper may read it */ || px_reads_first(c->site, symbol);
-    if (cell->walks && !type->element->number)
-        px_decline(c, name, "it moves '%s', which has %s", symbol->name, type->spelling);
-    if (cell->walks) {
-        px_object *array = outer_object(c, cell, array_of(symbol->name, type->element));
-        cell->target = (px_place){type->element, .array = array, .index = px_get(c->ir, index)};
-    }
-    PX_ADD(c->arena, c->adopted, cell);
-    return cell;
-}
-
 static _Noreturn void refuse_unreachable(px_converter *c, const px_ast *node) {
     const char *name = node->symbol->name;
     if (!node->symbol->is_global)
@@ -251,25 +226,30 @@ static px_cell *undeclared_cell(px_converter *c, const px_ast *name) {
         return constant_cell(c, symbol);
 
     bool can_be_named = is_declared_outside(c, symbol);
-    bool has_offsets = (can_be_named || !c->site) && px_is_table_of_offsets(c, symbol);
-    if (has_offsets && symbol->is_global) {
+    if ((can_be_named || !c->site) && px_is_global_offsets(c, symbol)) {
         px_cell *table = constant_cell(c, symbol);
         if (px_assume_offsets(c, table->object))
             return table;
     }
+    if (px_is_local_offsets(c, symbol))
+        return px_local_offsets(c, symbol);
     if (!can_be_named)
         refuse_unreachable(c, name);
-    if (has_offsets && !symbol->is_static && !symbol->is_global &&
-        px_is_only_in_body(c->site, symbol))
-        return px_local_offsets(c, symbol);
-    if (symbol->type->kind == PX_POINTER && symbol->is_written && px_assigns_to(c->site, symbol) &&
-        !px_may_be_swapped(c, symbol))
-        return adopted_pointer(c, name);
 
+    /* Any other pointer that the site sets is found when it does so, and can only walk. */
+    bool is_adopted = symbol->type->kind == PX_POINTER && symbol->is_written && !symbol->escapes &&
+                      !symbol->is_exported && px_assigns_to(c->site, symbol) &&
+                      !px_may_be_swapped(c, symbol);
+    bool is_live =
+        (symbol->type->kind != PX_NUMBER && !is_adopted) || px_is_live_after(c->site, symbol);
     c->ir->uses_thread_locals |= symbol->is_thread_local;
-    bool is_live = symbol->type->kind != PX_NUMBER || px_is_live_after(c->site, symbol);
     px_cell *cell = px_outer_cell(c, (px_cell){symbol->type, symbol->name, .is_live = is_live,
                                                .has_no_address = symbol->is_register});
+    if (is_adopted) /* a helper may read a global */
+        return px_adopt_pointer(c, cell, symbol->is_global || px_reads_first(c->site, symbol));
+    if (cell->walks)
+        return cell;
+
     if (cell->object) {
         cell->object->is_global = symbol->is_global;
         cell->object->is_sealed = !symbol->escapes && !symbol->is_exported;
@@ -309,9 +289,7 @@ px_cell *px_local_array(px_converter *c, const char *name, const px_ctype *type,
                         const px_expr *units) {
     px_object array = array_of(name, type);
     if (!px_is_integer_constant(units, &array.length)) {
-        /* A whole function is compiled for its image's size, which will settle the length. */
-        if (c->site)
-            px_decline(c, NULL, "it declares '%s' with a length that is not constant", name);
+        /* The image's size will settle a whole function's length, and normalising a site's. */
         array.length = 0;
         array.extent = units;
     } else if (array.length <= 0 || array.length > INT32_MAX) {
@@ -338,6 +316,8 @@ static px_cell *local_cell(px_converter *c, const char *name, const px_ctype *ty
         cell->object = px_temporary(c, name, type->number);
     if (type->kind == PX_POINTER && !is_set_once)
         cell->object = px_pointer_variable(c, name);
+    if (type->kind == PX_POINTER && !is_set_once && px_has_learned(c, PX_CHOOSES, name))
+        cell->choice = px_temporary(c, "choice", PX_TYPE_I32);
     for (size_t i = 0; cell->members && i < type->members.count; i++) {
         const px_member *member = &type->members.items[i];
         cell->members[i] = local_cell(c, px_sprint(c->arena, "%s_%s", name, member->name),

@@ -60,8 +60,7 @@ static bool never_changes(const px_c_symbol *symbol) {
     return symbol->type->is_const || (px_is_set_once(symbol) && !symbol->is_exported);
 }
 
-/* Whether the node itself only computes a number from its children. */
-static bool is_arithmetic(const px_ast *node) {
+bool px_is_arithmetic(const px_ast *node) {
     return node->type->kind == PX_NUMBER &&
            (node->kind == PX_LITERAL || node->kind == PX_CAST ||
             node->kind == CXCursor_ConditionalOperator ||
@@ -75,7 +74,7 @@ static bool is_constant_expression(const px_ast *node) {
     for (size_t i = 0; i < node->children.count; i++)
         if (!is_constant_expression(px_child(node, i)))
             return false;
-    return is_arithmetic(node) || node->kind == CXCursor_InitListExpr ||
+    return px_is_arithmetic(node) || node->kind == CXCursor_InitListExpr ||
            node->kind == PX_DESIGNATION || node->kind == CXCursor_MemberRef;
 }
 
@@ -104,7 +103,7 @@ bool px_never_varies(const px_ast *expression, const px_ast *at) {
     for (size_t i = 0; i < expression->children.count; i++)
         if (!px_never_varies(px_child(expression, i), at))
             return false;
-    return is_arithmetic(expression);
+    return px_is_arithmetic(expression);
 }
 
 /* The symbol of that name that a node adds to the scope around it, or NULL. */

@@ -23,6 +23,7 @@ typedef struct {
     const char *name;
     const px_ctype *type;
     int64_t offset; /* in bytes */
+    bool is_shared; /* it is one of the pointers in an anonymous union */
 } px_member;
 
 struct px_ctype {
@@ -34,7 +35,8 @@ struct px_ctype {
     int64_t size;            /* in bytes; 0 if it is not constant */
     const px_ctype *element; /* of a pointer or an array */
     PX_VECTOR(px_member) members;
-    const void *identity; /* of a struct, whatever its qualifiers */
+    bool has_anonymous_members; /* whose own members are among those */
+    const void *identity;       /* of a struct, whatever its qualifiers */
 
     int64_t length;             /* of an array; 0 if it is not constant */
     bool is_variable;           /* it is, holds or points to an array of variable length */
@@ -204,6 +206,8 @@ const px_ast *px_without_casts(const px_ast *node);
 bool px_assigns_to(const px_ast *node, const px_c_symbol *symbol);
 /* Whether its name means it, just before the statement. */
 bool px_is_visible_at(const px_ast *statement, const px_c_symbol *symbol);
+/* Whether the node itself only computes a number from its children. */
+bool px_is_arithmetic(const px_ast *node);
 /* Whether it is arithmetic on variables that never change, and that are visible `at` a statement
  * unless that is NULL. */
 bool px_never_varies(const px_ast *expression, const px_ast *at);

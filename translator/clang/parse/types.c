@@ -66,19 +66,37 @@ static bool holds_pointers(CXType type) {
 
 static const px_ctype *copy_type(px_importer *in, CXType type);
 
+static bool holds_only_pointers(px_importer *in, CXType record) {
+    px_cursors fields = px_fields_of(in, record);
+    PX_EACH(field, fields)
+        if (clang_getCanonicalType(clang_getCursorType(*field)).kind != CXType_Pointer)
+            return false;
+    return true;
+}
+
+static void add_members(px_importer *in, px_ctype *whole, CXType record, int64_t offset);
+
 /* A member that holds pointers is put off. Through them it may reach a struct that holds this one,
  * and that struct cannot be summarised until this one is complete. */
-static void add_member(px_importer *in, px_ctype *whole, CXCursor field) {
+static void add_member(px_importer *in, px_ctype *whole, CXCursor field, px_member member) {
     static const px_ctype bit_field = {PX_FOREIGN, "a bit-field"};
-    static const px_ctype nameless = {PX_FOREIGN, "an anonymous member"};
+    static const px_ctype nameless = {PX_FOREIGN, "an anonymous union"};
     static const px_ctype unfinished = {PX_FOREIGN};
 
     CXType written = clang_getCursorType(field);
-    px_member member = {px_keep_string(in, clang_getCursorSpelling(field)), &unfinished,
-                        clang_Cursor_getOffsetOfField(field) / 8};
+    CXCursor record = clang_getTypeDeclaration(written);
+    bool is_anonymous = clang_Cursor_isAnonymousRecordDecl(record);
+    if (is_anonymous && !clang_isVolatileQualifiedType(written) &&
+        (record.kind == CXCursor_StructDecl || holds_only_pointers(in, written))) {
+        whole->has_anonymous_members = true;
+        add_members(in, whole, written, member.offset);
+        return;
+    }
+
+    member.type = &unfinished;
     if (clang_Cursor_isBitField(field))
         member.type = &bit_field;
-    else if (clang_Cursor_isAnonymousRecordDecl(clang_getTypeDeclaration(written)))
+    else if (is_anonymous)
         member.type = &nameless;
     else if (holds_pointers(written))
         PX_ADD(in->arena, in->late_members, (px_late_member){whole, whole->members.count, written});
@@ -87,11 +105,19 @@ static void add_member(px_importer *in, px_ctype *whole, CXCursor field) {
     PX_ADD(in->arena, whole->members, member);
 }
 
+static void add_members(px_importer *in, px_ctype *whole, CXType record, int64_t offset) {
+    px_cursors fields = px_fields_of(in, record);
+    PX_EACH(field, fields) {
+        px_member member = {px_keep_string(in, clang_getCursorSpelling(*field))};
+        member.offset = offset + clang_Cursor_getOffsetOfField(*field) / 8;
+        member.is_shared = clang_getTypeDeclaration(record).kind == CXCursor_UnionDecl;
+        add_member(in, whole, *field, member);
+    }
+}
+
 static void describe_struct(px_importer *in, px_ctype *copy, CXType type) {
     copy->kind = PX_STRUCT;
-    px_cursors fields = px_fields_of(in, type);
-    PX_EACH(field, fields)
-        add_member(in, copy, *field);
+    add_members(in, copy, type, 0);
 
     /* Its smallest number is the unit in which an array of it is indexed. */
     PX_EACH(member, copy->members) {
@@ -133,6 +159,10 @@ static void describe(px_importer *in, px_ctype *copy, CXType type) {
     } else if (declaration.kind == CXCursor_StructDecl) {
         copy->identity = declaration.data[0];
         describe_struct(in, copy, type);
+    } else if (type.kind == CXType_FunctionProto || type.kind == CXType_FunctionNoProto) {
+        copy->spelling = "a pointer to a function";
+    } else if (declaration.kind == CXCursor_UnionDecl) {
+        copy->spelling = px_sprint(in->arena, "%s, which is a union", copy->spelling);
     } else if (number_type(type)) {
         copy->kind = PX_NUMBER;
         copy->number = number_type(type);
