@@ -125,7 +125,9 @@ static void edit_loop(splicer *s, const px_decision *d) {
     /* The user's OpenMP pragma is kept only above a loop that stays, and only if the target does
      * not turn OpenMP on by itself. */
     bool keeps_openmp = d->fate == PX_STAYS && !s->t->target->needs_openmp;
-    if (site->marking == PX_MARKED_MESH || (site->marking == PX_MARKED_OPENMP && !keeps_openmp))
+    bool loses_simd = !site->marking && site->pragma_end && is_taken && *d->replacement.before;
+    if (site->marking == PX_MARKED_MESH || (site->marking == PX_MARKED_OPENMP && !keeps_openmp) ||
+        loses_simd)
         comment_out(s, (span){site->pragma_start, site->pragma_end});
     if (is_taken && *d->replacement.before)
         wrap_loop(s, site, &d->replacement);

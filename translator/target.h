@@ -43,6 +43,7 @@ typedef struct {
     bool relies_on_inner_loops; /* what `enclose` gives is safe only if those are all replaced */
     bool keeps_shape;       /* few threads gain nothing from a second level, and lose the cache */
     bool takes_dependences; /* its iterations keep in step, as plan/carried.h needs */
+    bool undoes_faults;     /* so it can run iterations that the original loop might not reach */
     bool needs_library, needs_openmp, needs_cuda;
 } px_target;
 

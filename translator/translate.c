@@ -61,6 +61,10 @@ static const char *reshaping_of(const px_banding *b) {
         {NULL, "an inner loop runs in parallel once it is moved outwards"},
         {"its statements run in parallel as separate loops",
          "its statements run in parallel as separate loops, with some inner loops moved outwards"}};
+    PX_EACH(band, b->bands)
+        PX_EACH(array, (*band)->findings.arrays)
+            if (array->is_scattered)
+                return "its stores go to array memory, where the latest iteration's is kept";
     return b->bands.count ? ways[b->is_distributed][b->is_interchanged] : NULL;
 }
 
@@ -119,13 +123,32 @@ static void blame_uncounted(px_ir *ir, px_verdict *verdict, const px_stmt *loop)
                       inner->position.line, inner->why_uncounted, verdict->reason.text);
 }
 
+/* A scatter is slow, and whoever marks one had rather be told of the clause that it lacks. */
+static px_banding bands_of(translator *tr, const px_site *site, px_stmt *loop) {
+    px_banding banding = px_find_bands(&tr->search, loop);
+    if (banding.bands.count || !banding.verdict.is_scatter || site->marking == PX_MARKED_MESH ||
+        !tr->t->target->takes_dependences)
+        return banding;
+
+    tr->search.takes_scatters = true;
+    px_banding ordered = px_find_bands(&tr->search, loop);
+    tr->search.takes_scatters = false;
+
+    /* A loop within it may have more iterations to spread. */
+    PX_EACH(band, ordered.bands)
+        if (px_has_loop((*band)->loops[(*band)->levels - 1]->body))
+            return banding;
+    ordered.verdict = banding.verdict;
+    return ordered;
+}
+
 /* Gives the loop its verdict, and replaces it if it is wanted and can be had. */
 static void try_replacing(translator *tr, px_decision *d, px_stmt *loop) {
-    px_banding banding = px_find_bands(&tr->search, loop);
+    px_banding banding = bands_of(tr, d->site, loop);
     px_stmt *following = px_follow_row_pointers(tr->search.ir, loop, &banding);
     if (following) {
         loop = following;
-        banding = px_find_bands(&tr->search, loop);
+        banding = bands_of(tr, d->site, loop);
     }
 
     d->verdict = banding.verdict;
@@ -233,7 +256,7 @@ static px_decision decide(translator *tr, px_site *site) {
         d.fate = PX_SWALLOWED;
         d.is_wanted = site->marking == PX_MARKED_MESH; /* a wrong mark is an error even here */
     }
-    if (!site->loop) {
+    if (!site->loop || (site->ir.runs_ahead && !t->target->undoes_faults)) {
         d.verdict = (px_verdict){PX_UNSUPPORTED, site->refusal};
         return d;
     }
@@ -253,6 +276,8 @@ static px_decision decide(translator *tr, px_site *site) {
         d.verdict = verdict_on_swaps(site);
     else if (d.is_wanted || tr->request->judges_all || holds_wanted_loop(tr, site))
         judge(tr, &d, loop);
+    if (site->caveat && d.verdict.kind < PX_SERIAL)
+        d.verdict.reason.text = px_sprint(&t->arena, "%s%s", d.verdict.reason.text, site->caveat);
     if (loop && d.fate == PX_STAYS)
         try_enclosing(tr, &d, loop);
     px_search_end(&tr->search);

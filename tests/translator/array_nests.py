@@ -189,9 +189,12 @@ class Nest:
         return (f"{kind} bins[8] = {{UINT32_MAX - 2, 0, 1, -1}}, *pointer = bins, *halves[2] = {{bins, bins + n % 2 * 4}};"
                 f" {self.grid(count + ';', 0)} EACH(8, (mix(bins[k_] >> 32), mix((uint32_t)bins[k_])))")
 
-    def text(self):
-        body = self.pick(self.rows, self.rows, self.rows, self.offsets, self.slabs, self.slabs, self.phases,
+    def body(self):
+        return self.pick(self.rows, self.rows, self.rows, self.offsets, self.slabs, self.slabs, self.phases,
                          self.swaps, self.selection, self.selection, self.histogram)()
+
+    def text(self):
+        body = self.body()
         kind, name = self.type, self.name
         alias = self.pick("b[3] = b[2]", "b[2] = a[2]", "b[4] = b[1] + 2", "a[3] = a[1]", "b = a, b0 = a0",
                           "b0 = a0 + 1", "a[2] = c0 + w")
@@ -217,8 +220,8 @@ class Nest:
             yield f"    call_{self.name}({w}, {h}, {self.random.randint(0, 5)}, {turn == 1:d});"
 
 
-def program(seed, count=10):
-    nests = [Nest(seed, index) for index in range(count)]
+def program(seed, count=10, kind=Nest):
+    nests = [kind(seed, index) for index in range(count)]
     functions = [nest.text() for nest in nests]
     calls = [call for nest in nests for call in nest.calls()]
     return "\n".join([PRELUDE, *functions, "int main(void) {", *calls, "}", ""])

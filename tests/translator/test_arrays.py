@@ -14,6 +14,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 
 import array_nests
+import idiom_nests
 from harness import Case
 from loops import compare, survey
 from test_native import check_gpu, check_openmp
@@ -23,11 +24,11 @@ CASES = HERE / "loops/arrays"
 
 
 def kinds_run_on_the_mesh(seed, count):
-    """Also builds for threads, and every fourth seed for a GPU. Works in the present folder."""
+    """Also builds for threads, and some seeds for a GPU. Works in the present folder."""
     source = Path("arrays.c")
-    source.write_text(array_nests.program(seed, count))
+    source.write_text((array_nests if seed % 2 else idiom_nests).program(seed, count))
     whole, _ = compare(source, ".", "--auto", meshes=("", "7x5"))
-    if seed % 4 == 0:
+    if seed % 5 == 0:
         check_gpu(source, "--auto")
     return Counter(
         nests=sum(loop["runs"] > 0 for loop in whole["loops"]), with_threads=check_openmp(source, "--auto")
@@ -78,6 +79,11 @@ class RandomNests(Case):
         kinds = kinds_run_on_the_mesh(1, 10)
         self.assertGreater(kinds["nests"], 5)
         self.assertGreater(kinds["with_threads"], 4)
+
+    def test_idioms_match_gcc(self):
+        kinds = kinds_run_on_the_mesh(2, 20)
+        self.assertGreater(kinds["nests"], 10)
+        self.assertGreater(kinds["with_threads"], 3)
 
 
 if __name__ == "__main__":

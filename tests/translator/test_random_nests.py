@@ -25,7 +25,7 @@ def kinds_run_on_the_mesh(seed, count):
 
 class RandomNests(unittest.TestCase):
     def test_they_match_gcc(self):
-        self.assertGreater(sum(kinds_run_on_the_mesh(seed, 5)["nests"] for seed in (0, 2, 3)), 7)
+        self.assertGreater(sum(kinds_run_on_the_mesh(seed, 5)["nests"] for seed in (0, 1, 2)), 7)
 
     def test_seeds_that_once_failed(self):
         for seed in sampled([2495, 3495, 4303, 8758]):

@@ -432,8 +432,8 @@ static px_verdict examine(const array_study *s, px_array_finding *finding) {
     return verdict;
 }
 
-/* A loop that seems serial still runs in parallel if the array is a tally, or if the user vouches
- * for every loop that carries a dependence. */
+/* A loop that seems serial still runs in parallel if the array is a tally, if the user vouches for
+ * every loop that carries a dependence, or if it only writes and the target keeps that in order. */
 static void excuse(array_study *s, px_question question, px_array_finding *finding,
                    px_verdict *verdict) {
     px_arena *arena = s->a->ir->arena;
@@ -451,6 +451,15 @@ static void excuse(array_study *s, px_question question, px_array_finding *findi
         const char *why =
             px_sprint(arena, "the clause 'independent' vouches for '%s'", s->array->name);
         *verdict = (px_verdict){PX_PARALLEL, {s->a->loop->position, why}};
+        return;
+    }
+
+    verdict->is_scatter = !s->reads.count;
+    if (verdict->is_scatter && question.takes_scatters) {
+        /* One store in each iteration is in order if the iterations are. More need stamps. */
+        finding->is_scattered = true;
+        finding->is_rewritten = s->writes.count > 1 || s->writes.items[0]->scope->depth > s->levels;
+        verdict->kind = PX_PRIVATIZED;
     }
 }
 

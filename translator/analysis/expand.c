@@ -90,6 +90,19 @@ static expansion product(const expander *x, const px_expr *e) {
     return px_multiply(x->ir, a.polynomial, b.polynomial, &result.polynomial) ? result : atom(x, e);
 }
 
+/* x << level, as x times a size. */
+static expansion shifted_by_size(const expander *x, const px_expr *e) {
+    px_usage usage = x->scope->analysis->usage;
+    if (px_is_invariant(usage, e->operands[0]) || !px_is_invariant(usage, e->operands[1]))
+        return atom(x, e);
+
+    const px_expr *size = px_apply(x->ir, PX_C_SHL, px_integer(x->ir, e->type, 1), e->operands[1]);
+    expansion result = {0};
+    bool is_product = px_multiply(x->ir, expand(x, e->operands[0]).polynomial,
+                                  atom(x, size).polynomial, &result.polynomial);
+    return is_product ? result : atom(x, e);
+}
+
 /* (4 * y * n + 8) / 4 is y * n + 2. Any division that may leave a remainder is an atom. */
 static expansion exact_quotient(const expander *x, const px_expr *e) {
     int64_t divisor;
@@ -163,8 +176,9 @@ static expansion expand(const expander *x, const px_expr *e) {
         return sum(x, e);
     case PX_C_MUL:
     case PX_C_ROWS:
-    case PX_C_SHL:
         return product(x, e);
+    case PX_C_SHL:
+        return e->operands[1]->op == PX_C_CONSTANT ? product(x, e) : shifted_by_size(x, e);
     case PX_C_DIV:
         return exact_quotient(x, e);
     default:

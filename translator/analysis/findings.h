@@ -18,6 +18,7 @@ typedef struct {
     px_remark reason;
     px_remark other_end;  /* of a dependence */
     bool is_accumulation; /* the dependence returns to the same elements, as sum[j] += x does */
+    bool is_scatter;      /* it may be only that two iterations write one element */
 } px_verdict;
 
 /* A variable from outside the loops that they write. */
@@ -47,6 +48,7 @@ typedef struct {
     bool is_rewritten;    /* several iterations may write one element */
     bool last_writes_all; /* but the last iteration is sure to write every such element */
     bool is_tally;        /* it is only ever added to */
+    bool is_scattered;    /* it is only written, anywhere; the stores must keep their order */
     bool is_vouched;      /* the user says that its iterations never meet */
     bool has_aliases;     /* in one iteration, two subscripts that differ may be the same element */
 } px_array_finding;
@@ -57,6 +59,7 @@ typedef struct {
     int independent_levels; /* the outermost ones that are declared independent */
     const px_site *site;    /* for its `reduction` clauses; may be NULL */
     px_selections selections;
+    bool takes_scatters; /* since the target can keep stores in the iterations' order */
 } px_question;
 
 typedef struct {

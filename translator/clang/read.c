@@ -71,8 +71,11 @@ bool px_read_c(const px_c_request *request, px_arena *arena, px_c_file *file, px
     file->length = strlen(syntax.source.text);
 
     const char *output = syntax.compiler.preprocessed;
+    syntax.lacks_openmp = output && !strstr(output, "#define _OPENMP ");
     if (output && request->wants_switches)
         file->switches = px_find_switches(arena, output, syntax.source.text);
+    if (request->wants_switches && px_disregards_openmp(&syntax))
+        PX_ADD(arena, file->switches, (px_switch){"_OPENMP"});
 
     bool may_count =
         strstr(syntax.source.text, "__COUNTER__") || (output && strstr(output, "__COUNTER__"));
@@ -82,7 +85,7 @@ bool px_read_c(const px_c_request *request, px_arena *arena, px_c_file *file, px
     if (!px_mark_sites(&syntax, file->sites.items, error))
         return false;
 
-    px_converter converter = {.arena = arena, .compiler = syntax.compiler};
+    px_converter converter = {.arena = arena, .compiler = syntax.compiler, .source = syntax.source};
     if (request->wants_function) {
         const px_ast *definition = px_choose_function(&syntax, error);
         if (!definition || !px_convert_function(&converter, definition, file, error))

@@ -78,11 +78,33 @@ const px_expr *px_unwidened(const px_expr *e) {
     return e;
 }
 
+/* A double that is sure to be some float's value, as that float; else NULL. */
+static const px_expr *as_float(px_ir *ir, const px_expr *e) {
+    if (px_unwidened(e)->type == PX_TYPE_F32)
+        return px_unwidened(e);
+    const px_expr *inner = e->op == PX_C_ABS ? as_float(ir, e->operands[0]) : NULL;
+    return inner ? px_apply(ir, PX_C_ABS, inner, NULL) : NULL;
+}
+
+/* `sum += fabs(x)` is worked out in doubles. But they are over twice as precise as floats, so the
+ * second rounding of a sum of two floats gives what one would have. NULL for any other double. */
+static const px_expr *as_sum_of_floats(px_ir *ir, const px_expr *e) {
+    if (e->type != PX_TYPE_F64 || (e->op != PX_C_ADD && e->op != PX_C_SUB))
+        return NULL;
+    const px_expr *a = as_float(ir, e->operands[0]);
+    const px_expr *b = as_float(ir, e->operands[1]);
+    return a && b ? px_apply(ir, e->op, a, b) : NULL;
+}
+
 const px_expr *px_convert(px_ir *ir, px_type type, const px_expr *value) {
     if (value->type == type)
         return value;
     if (px_unwidened(value)->type == type) /* (int)(long)i */
         return px_unwidened(value);
+
+    const px_expr *narrow = type == PX_TYPE_F32 ? as_sum_of_floats(ir, value) : NULL;
+    if (narrow)
+        return narrow;
     if (value->op != PX_C_CONSTANT)
         return make(ir, (px_expr){PX_C_CONVERT, type, .operands = {value}});
 

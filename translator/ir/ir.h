@@ -178,6 +178,7 @@ typedef struct {
     /* Of a site: */
     PX_VECTOR(const px_expr *) assumptions; /* without which it is not the user's loop */
     px_object *alarm;  /* if a trip sets this, the original loop must run instead; may be NULL */
+    bool runs_ahead;   /* of a trip that may end a valid program's loop, so later ones may fault */
     bool is_respelled; /* so what holds of its trips may not hold of those in the text */
 } px_ir;
 

@@ -27,9 +27,10 @@ struct px_site {
     px_site *parent; /* the nearest loop around it, or NULL */
 
     px_marking marking;
-    size_t pragma_start, pragma_end; /* from `#` or `_Pragma` to the end, without the line's end */
-    bool independent;                /* the user says that its iterations never meet in an array */
-    px_words reduction_variables;    /* of its `reduction` clauses, whose terms may be reordered */
+    /* Of its mark, or else of an `omp simd`: from `#` or `_Pragma` to before the line's end. */
+    size_t pragma_start, pragma_end;
+    bool independent;             /* the user says that its iterations never meet in an array */
+    px_words reduction_variables; /* of its `reduction` clauses, whose terms may be reordered */
 
     /* C for the host, each of which may be NULL. The first two precede a translation of the loop,
      * and the last follows it. All of them run even if the original loop does. */
@@ -41,6 +42,10 @@ struct px_site {
     /* Its trips cannot be counted, as in a time loop that runs until it converges. `loop` then has
      * one trip, which holds the user's loop, and `refusal` says why that cannot be parallel. */
     bool is_open_ended;
+
+    /* Words to follow its verdict, if `loop` does without some arms (convert/detours.c). `refusal`
+     * then says why it cannot be had whole. */
+    const char *caveat;
 
     px_ir ir;
     px_stmt *loop;           /* a PX_DO_FOR; or NULL, and then: */

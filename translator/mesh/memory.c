@@ -385,6 +385,7 @@ void px_write_memory(px_spmd *s, px_body *to, const px_expr *element, const px_e
     } else {
         px_note_route(s, element, THROUGH_MEMORY);
         write_window(&r, to, value, finding->is_tally);
+        s->stage->keeps_order |= finding->is_scattered;
         if (!finding->is_tally && some_read(&r, needs_stamps))
             assign(&r, to, in_port(&r, PX_PORT_STAMPS), s->iteration);
     }

@@ -275,4 +275,5 @@ const px_target px_target_mesh = {"mesh",
                                   enclose,
                                   .run_pivots = run_pivots,
                                   .takes_dependences = true,
+                                  .undoes_faults = true,
                                   .needs_library = true};

@@ -94,8 +94,8 @@ static px_band *examined_band(px_search *s, const px_stack *stack, choice c, sec
     *band = (px_band){c.levels, {outer, inner}, px_study_loop(s, outer)};
     int independent_levels = s->site && s->site->independent && !is_interchange(c) ? 1 : 0;
     band->analysis->wants_slabs = how.wants_slabs;
-    band->findings = px_examine(band->analysis,
-                                (px_question){c.levels, independent_levels, s->site, selections});
+    band->findings = px_examine(band->analysis, (px_question){c.levels, independent_levels, s->site,
+                                                              selections, s->takes_scatters});
     PX_EACH(scalar, band->findings.scalars)
         scalar->is_needed = px_is_needed(s, scalar->variable);
     return band;

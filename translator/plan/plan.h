@@ -45,6 +45,7 @@ typedef struct {
     bool takes_dependences;            /* so scans and wavefronts are bands too */
     bool has_threads;                  /* which keep a floating extreme exact only as a selection */
     const struct px_mesh_model *model; /* NULL unless the bands are for a mesh with a host */
+    bool takes_scatters;               /* as px_question does */
     bool is_coarse;                    /* as its analyses are then */
     PX_VECTOR(px_analysis *) analyses;
 } px_search;

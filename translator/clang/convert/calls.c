@@ -132,11 +132,38 @@ px_c_result px_statement_expression(px_converter *c, const px_ast *node) {
     return (px_c_result){.place = px_place_in(c, result)};
 }
 
+const px_c_symbol *px_function_named(const px_converter *c, const px_ast *node) {
+    enum { LONGEST_CHAIN = 16 };
+    for (int i = 0; node && i < LONGEST_CHAIN; i++) {
+        node = px_without_casts(node);
+        if (px_is_unary(node, CXUnaryOperator_AddrOf) || px_is_unary(node, CXUnaryOperator_Deref)) {
+            node = px_child(node, 0);
+            continue;
+        }
+
+        const px_c_symbol *symbol = node->kind == CXCursor_DeclRefExpr ? node->symbol : NULL;
+        if (!symbol || symbol->type->is_function)
+            return symbol;
+        if (!px_points_to_function(symbol->type) || !px_never_changes(symbol))
+            return NULL;
+        if (symbol->conversion == c->conversion)
+            return symbol->cell->function;
+        node = symbol->initialiser;
+    }
+    return NULL;
+}
+
 /* A struct is copied into its parameter at once, since no one expression could hold it. */
 static px_c_result argument_for(px_converter *c, const px_c_symbol *parameter, const px_ast *node) {
     px_check_type(c, node, parameter->type);
     if (parameter->type->kind == PX_NUMBER)
         return (px_c_result){.value = px_cast(c, parameter->type, px_value_of(c, node))};
+    if (px_points_to_function(parameter->type)) {
+        px_c_result known = {.function = px_function_named(c, node)};
+        if (!known.function)
+            px_decline(c, node, "it passes on a pointer to a function; name the function instead");
+        return known;
+    }
     if (parameter->type->kind == PX_POINTER)
         return (px_c_result){.place = px_target_of(c, node)};
 
@@ -148,7 +175,7 @@ static px_c_result argument_for(px_converter *c, const px_c_symbol *parameter, c
 /* All are converted before any parameter is bound, since in `f(1, f(2, 3))` both calls bind the
  * same symbols. */
 px_c_result *px_arguments_of(px_converter *c, const px_ast *call, const char *kinds) {
-    const px_ast *definition = px_without_casts(px_child(call, 0))->symbol->definition;
+    const px_ast *definition = px_function_named(c, px_child(call, 0))->definition;
     size_t count = call->children.count - 1;
     if (kinds && count != strlen(kinds))
         px_decline(c, call, "it calls a library function with the wrong number of arguments");
@@ -176,6 +203,8 @@ px_c_result *px_arguments_of(px_converter *c, const px_ast *call, const char *ki
 static px_cell *parameter_cell(px_converter *c, const px_c_symbol *symbol, px_c_result argument) {
     if (symbol->type->kind == PX_STRUCT)
         return argument.place.cell;
+    if (argument.function)
+        return px_new_cell(c, (px_cell){symbol->type, symbol->name, .function = argument.function});
 
     /* A constant stays one, so that it can size an array or rule out an arm of an `if`. */
     if (argument.value && argument.value->op == PX_C_CONSTANT && px_is_set_once(symbol))
@@ -206,6 +235,8 @@ static void check_call(px_converter *c, const px_ast *call, const px_c_symbol *f
     for (size_t i = 1; matches && i < call->children.count; i++) {
         const px_ctype *given = px_child(call, i)->type;
         const px_ctype *wanted = px_child(definition, i - 1)->type;
+        if (px_points_to_function(given) && px_points_to_function(wanted))
+            continue;
         px_check_type(c, px_child(call, i), given);
         if (given->kind == PX_POINTER)
             px_check_type(c, px_child(call, i), px_innermost(given->element));
@@ -245,12 +276,13 @@ static px_c_result inline_call(px_converter *c, const px_ast *call, const px_c_s
 }
 
 px_c_result px_call(px_converter *c, const px_ast *call) {
-    const px_ast *callee = px_without_casts(px_child(call, 0));
-    if (callee->kind != CXCursor_DeclRefExpr || callee->type->kind == PX_POINTER)
-        px_decline(c, call, "it calls a function through a pointer");
+    const px_c_symbol *function = px_function_named(c, px_child(call, 0));
+    if (!function)
+        px_decline(c, call,
+                   "it calls a function through a pointer that may change; name the function, or "
+                   "set the pointer only where it is declared");
 
     /* The user's own `abs` is a helper like any other. A system header's is the library's. */
-    const px_c_symbol *function = callee->symbol;
     px_c_result result = {0};
     bool is_users = function->definition && !function->is_from_system;
     if (!is_users && px_call_library(c, call, function->name, &result))

@@ -14,7 +14,10 @@ static void start(px_converter *c, px_ir *ir, const px_ast *node) {
     c->size = c->pointees.count = c->adopted.count = c->swapped.count = 0;
     c->outer_arrays.count = c->lookups.count = c->views.count = 0;
     memset(c->divisors, 0, sizeof c->divisors);
-    c->turn = NULL;
+    c->turn = c->detour_mark = c->first_exit = NULL;
+    c->arm = NULL;
+    c->last_trip = NULL;
+    c->detours.count = 0;
     c->trip_start = c->local_offsets = (px_body){0};
 
     const px_c_symbol *function = px_function_around(node)->symbol;
@@ -78,12 +81,14 @@ static void try_site(px_converter *c, const px_ast *node, px_site *site) {
     }
 
     start(c, &site->ir, node);
+    site->declarations = site->prologue = site->epilogue = site->caveat = NULL;
     px_body statements = px_site_statements(c);
     learn_of_arrays(c);
     px_check_offsets(c, statements);
     check_size(c, statements);
 
     c->size = 0;
+    statements = px_settle_detours(c, site, statements);
     if (c->turn)
         px_hand_back_swaps(c, site, statements);
     px_guard_walkers(c);
@@ -114,7 +119,9 @@ static void try_with_swaps(px_converter *c, const px_ast *node, px_site *site) {
     if (site->loop || !c->stores_pointers)
         return;
 
+    bool was_uncounted = c->is_uncounted;
     c->follows_swaps = true;
+    c->is_uncounted = false;
     try_site(c, node, &swapping);
     c->follows_swaps = false;
     if (swapping.loop && swapping.swaps.count) {
@@ -123,6 +130,7 @@ static void try_with_swaps(px_converter *c, const px_ast *node, px_site *site) {
     } else if (!swapping.loop && c->is_uncounted) {
         site->refusal = swapping.refusal;
     }
+    c->is_uncounted |= was_uncounted;
 }
 
 static bool holds_loop(const px_ast *node) {
@@ -132,7 +140,7 @@ static bool holds_loop(const px_ast *node) {
     return false;
 }
 
-void px_convert_site(px_converter *c, const px_ast *node, px_site *site) {
+static void try_with_open_end(px_converter *c, const px_ast *node, px_site *site) {
     px_site open = *site;
     try_with_swaps(c, node, site);
     if (site->loop || !c->is_uncounted || !holds_loop(node))
@@ -144,6 +152,22 @@ void px_convert_site(px_converter *c, const px_ast *node, px_site *site) {
     if (open.loop) {
         open.refusal = site->refusal;
         *site = open;
+    }
+}
+
+/* Detours are the last resort, since they may leave the loop to the host after all. */
+void px_convert_site(px_converter *c, const px_ast *node, px_site *site) {
+    px_site partial = *site;
+    try_with_open_end(c, node, site);
+    if ((site->loop && !site->is_open_ended) || site->flags_are_to_blame)
+        return;
+
+    c->takes_detours = true;
+    try_with_open_end(c, node, &partial);
+    c->takes_detours = false;
+    if (partial.loop && !(site->loop && partial.is_open_ended)) {
+        partial.refusal = partial.is_open_ended ? partial.refusal : site->refusal;
+        *site = partial;
     }
 }
 

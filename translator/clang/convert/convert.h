@@ -52,14 +52,15 @@ struct px_cell {
     const char *name, *guard; /* as for a px_object */
     bool is_outer, is_live, has_no_address;
 
-    px_object *object;    /* a number, an array, or the index that a pointer holds */
-    const px_expr *value; /* of a number that never changes, and needs no object */
-    px_cell **members;    /* of a struct; an outer one's are made as they are used */
-    px_place target;      /* of a pointer; it has no type until the pointer is first set */
-    bool walks;           /* an outer pointer that the site moves on from where it was */
-    px_object *choice;    /* says which array a pointer is in; NULL if there is just one */
-    bool is_read;         /* a pointer, by code that might see a later assignment */
-    bool is_set_once;     /* by its declaration. Such a pointer may need no object */
+    px_object *object;           /* a number, an array, or the index that a pointer holds */
+    const px_expr *value;        /* of a number that never changes, and needs no object */
+    const px_c_symbol *function; /* that a helper's parameter points to */
+    px_cell **members;           /* of a struct; an outer one's are made as they are used */
+    px_place target;             /* of a pointer; it has no type until the pointer is first set */
+    bool walks;                  /* an outer pointer that the site moves on from where it was */
+    px_object *choice;           /* says which array a pointer is in; NULL if there is just one */
+    bool is_read;                /* a pointer, by code that might see a later assignment */
+    bool is_set_once;            /* by its declaration. Such a pointer may need no object */
 
     /* Of an outer pointer that the site exchanges with another: */
     bool is_swapped;
@@ -87,6 +88,7 @@ typedef enum {
     PX_CHOOSES,           /* a pointer may point into several arrays */
     PX_HOLDS_POINTERS,    /* the site takes a pointer from an outer array's structs */
     PX_HAS_STALE_OFFSETS, /* the site changes what a table of offsets was made of; has no name */
+    PX_IS_FOREIGN_ARM,    /* an arm lies outside the subset; its name is its node's number */
 } px_trait;
 
 typedef struct {
@@ -112,6 +114,12 @@ typedef struct {
     bool is_reached;
 } px_lookup;
 
+/* An arm that the site does without (detours.c). */
+typedef struct {
+    bool leaves;   /* the site, for sure */
+    bool is_error; /* by the look of it */
+} px_detour;
+
 #define PX_INSTEAD_OF_ENDING "set a flag there instead, and test it after the loop"
 #define PX_VARYING_LOOKUP                                                                          \
     "it takes a pointer from an array of structs, at a subscript that may change; a loop within "  \
@@ -132,6 +140,7 @@ typedef struct {
     const px_ast *site; /* NULL when a whole function is converted */
     size_t conversion;  /* counts them, to tell a symbol's stale cell from its present one */
     px_compiler_view compiler;
+    px_source source;
     px_frame *frame;
     px_body *body;           /* where statements go */
     px_position position;    /* the last one seen in the main file */
@@ -155,6 +164,14 @@ typedef struct {
     bool is_uncounted;  /* the site has been refused for that */
     bool is_open_ended; /* and is being converted again, as ir/source.h describes */
 
+    /* For detours.c and search.c: */
+    bool takes_detours;
+    const px_ast *arm; /* the innermost that is open */
+    PX_VECTOR(px_detour) detours;
+    px_object *detour_mark; /* each detour assigns its own number to this */
+    px_object *first_exit;  /* the result of a search */
+    const char *last_trip;  /* and the C that acts on it */
+
     /* For swaps.c: */
     bool stores_pointers; /* the site does, so it may be worth converting it again */
     bool follows_swaps;
@@ -170,6 +187,7 @@ typedef struct {
 typedef struct {
     const px_expr *value;
     px_place place;
+    const px_c_symbol *function; /* of an argument that points to one */
 } px_c_result;
 
 /* One of several operands that C may evaluate in any order. */
@@ -192,6 +210,8 @@ bool px_convert_function(px_converter *c, const px_ast *definition, px_c_file *f
 
 /* `sites` are those of syntax->loops. Marks some, and refuses those that a pragma rules out. */
 bool px_mark_sites(const px_syntax *syntax, px_site *const *sites, px_error *error);
+/* Whether px_mark_sites passes over some pragma because the compiler has OpenMP turned off. */
+bool px_disregards_openmp(const px_syntax *syntax);
 
 /* refusals.c */
 
@@ -420,6 +440,8 @@ const px_expr *px_arithmetic(px_converter *c, px_operator op, const px_expr *a, 
 /* For a library function, `kinds` has a letter for each argument: n for a number, p for a pointer.
  * For a helper it is NULL, and the parameters tell. */
 px_c_result *px_arguments_of(px_converter *c, const px_ast *call, const char *kinds);
+/* The function that the expression is sure to name or point to; or NULL. */
+const px_c_symbol *px_function_named(const px_converter *c, const px_ast *node);
 px_c_result px_call(px_converter *c, const px_ast *call);
 px_c_result px_statement_expression(px_converter *c, const px_ast *node);
 
@@ -450,10 +472,28 @@ void px_compound(px_converter *c, const px_ast *block);
 void px_goto(px_converter *c, const px_ast *node);
 /* Refuses jumps into or out of the site. */
 void px_check_jumps(px_converter *c);
+bool px_holds_label(const px_ast *node, const char *name);
+/* Makes one if the IR has none. */
+px_object *px_alarm_of(px_converter *c);
 /* Raises the alarm in the statement's place, if it is sure to end the program. */
 bool px_convert_failure(px_converter *c, const px_ast *node);
 /* Makes each alarm in the FOR end its trip. */
 void px_leave_after_alarms(px_converter *c, px_stmt *loop);
+
+/* detours.c */
+
+/* An arm's statements, or the mark of a detour. */
+px_body px_arm_of(px_converter *c, const px_ast *arm);
+/* For a refusal: starts again without the open arm, if the site may do without it. */
+void px_avoid_arm(px_converter *c);
+/* Makes each mark an assignment of that variable. */
+void px_replace_detours(px_converter *c, px_body body, px_object *variable, const px_expr *value);
+px_body px_settle_detours(px_converter *c, px_site *site, px_body whole);
+
+/* search.c */
+
+/* For a site whose detours all leave it. False, having changed nothing, if it is no search. */
+bool px_make_search(px_converter *c, px_site *site, px_body whole);
 
 /* site.c */
 

@@ -25,6 +25,10 @@ bool px_is_null(const px_ast *node) {
 /* A pointer to something local is never null, and a whole function is given all its arrays. A
  * pointer into a site's outer array is null only if that array's own pointer is. */
 static const px_expr *is_not_null(px_converter *c, const px_ast *pointer) {
+    if (px_points_to_function(pointer->type) && px_function_named(c, pointer) &&
+        px_function_named(c, pointer)->definition)
+        return px_int(c->ir, 1);
+
     px_place target = px_target_of(c, pointer);
     if (target.is_null)
         return px_int(c->ir, 0);
@@ -35,14 +39,15 @@ static const px_expr *is_not_null(px_converter *c, const px_ast *pointer) {
     bool is_lone_variable = target.cell && !target.cell->pointer;
     if (!c->site || (array ? !array->is_outer || array->length : is_lone_variable))
         return px_int(c->ir, 1);
-    if (!array)
+    if (!array && !target.cell)
         px_decline(c, pointer,
                    "it tests whether a pointer to something other than numbers is null");
 
-    px_object test = {.name = px_sprint(c->arena, "%s != NULL", array->name),
-                      .spelling = px_sprint(c->arena, "((unsigned long)(%s) != 0)", array->name),
+    const char *name = array ? array->name : target.cell->pointer->name;
+    px_object test = {.name = px_sprint(c->arena, "%s != NULL", name),
+                      .spelling = px_sprint(c->arena, "((unsigned long)(%s) != 0)", name),
                       .type = PX_TYPE_I32,
-                      .guard = array->guard};
+                      .guard = array ? array->guard : target.cell->pointer->guard};
     return px_truth(c->ir, px_from_host(c, test));
 }
 

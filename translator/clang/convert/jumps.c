@@ -37,6 +37,10 @@ static const px_ast *find_named(const px_ast *node, enum CXCursorKind kind, cons
     return found;
 }
 
+bool px_holds_label(const px_ast *node, const char *name) {
+    return find_named(node, CXCursor_LabelStmt, name, NULL);
+}
+
 void px_goto(px_converter *c, const px_ast *node) {
     px_label *label = find_label(c, node->label);
     if (!label)
@@ -96,8 +100,8 @@ void px_compound(px_converter *c, const px_ast *block) {
 
 static void check_jumps(px_converter *c, const px_ast *node, bool is_in_switch) {
     const px_ast *function = px_function_around(c->site);
-    if (node->kind == CXCursor_GotoStmt &&
-        !find_named(c->site, CXCursor_LabelStmt, node->label, NULL))
+    if (node->kind == CXCursor_GotoStmt && !c->takes_detours &&
+        !px_holds_label(c->site, node->label))
         px_decline(c, node, "it may end early, by this 'goto'; " PX_INSTEAD_OF_ENDING);
     if (node->kind == CXCursor_LabelStmt &&
         (find_named(function, CXCursor_GotoStmt, node->label, c->site) ||
@@ -149,6 +153,16 @@ static bool ends_program(const px_ast *node, int calls) {
     return false;
 }
 
+px_object *px_alarm_of(px_converter *c) {
+    if (!c->ir->alarm)
+        c->ir->alarm = px_new_object(c->ir, (px_object){.name = "assertion_failed",
+                                                        .type = PX_TYPE_I32,
+                                                        .spelling = px_host_name(c, "failed"),
+                                                        .is_outer = true,
+                                                        .is_live = true});
+    return c->ir->alarm;
+}
+
 bool px_convert_failure(px_converter *c, const px_ast *node) {
     enum { DEEPEST_CALL = 3 };
     if (!ends_program(node, DEEPEST_CALL))
@@ -159,14 +173,9 @@ bool px_convert_failure(px_converter *c, const px_ast *node) {
                    "an 'assert'");
 
     px_ir *ir = c->ir;
-    if (!ir->alarm)
-        ir->alarm = px_new_object(ir, (px_object){.name = "assertion_failed",
-                                                  .type = PX_TYPE_I32,
-                                                  .spelling = px_host_name(c, "failed"),
-                                                  .is_outer = true,
-                                                  .is_live = true});
+    px_object *alarm = px_alarm_of(c);
     c->position = px_where(c, node);
-    px_emit_assignment(c, ir->alarm, px_in_ints(ir, PX_C_OR, px_get(ir, ir->alarm), px_int(ir, 1)));
+    px_emit_assignment(c, alarm, px_in_ints(ir, PX_C_OR, px_get(ir, alarm), px_int(ir, 1)));
     return true;
 }
 

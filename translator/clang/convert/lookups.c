@@ -189,6 +189,10 @@ static void visit_statement(walk *w, point at, px_stmt *s) {
     }
 }
 
+static bool may_write(px_converter *c, px_body body, const px_object *variable) {
+    return variable && px_used(px_uses_in(c, body, NULL), variable, PX_WRITTEN);
+}
+
 static void visit_body(walk *w, point at, px_body body) {
     px_converter *c = w->c;
     at.values = px_copy_values(at.values);
@@ -196,8 +200,8 @@ static void visit_body(walk *w, point at, px_body body) {
         px_body own = {body.items + i, 1};
         visit_statement(w, at, body.items[i]);
 
-        bool may_fail = c->ir->alarm && px_used(px_uses_in(c, own, NULL), c->ir->alarm, PX_WRITTEN);
-        if (may_fail || px_find_escape(own))
+        if (may_write(c, own, c->ir->alarm) || may_write(c, own, c->first_exit) ||
+            px_find_escape(own))
             return;
         px_pass_statement(&at.values, own);
     }

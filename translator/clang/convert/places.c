@@ -260,6 +260,36 @@ static px_place recast(px_converter *c, const px_ast *node, px_place place) {
     return place;
 }
 
+/* `(uintptr_t)p ^ 3` is how bytes are taken from a word in the other order. In an array that starts
+ * at a word, it does as much to the index. */
+static px_place with_bits_flipped(px_converter *c, const px_ast *number) {
+    enum { WORD = 8 };
+    const px_ast *address = px_is_binary(number, CXBinaryOperator_Xor) ? px_child(number, 0) : NULL;
+    const px_ast *mask = address ? px_without_casts(px_child(number, 1)) : NULL;
+    if (!address || !c->site || c->follows_swaps || address->kind != PX_CAST ||
+        address->type->size != WORD || px_last_child(address)->type->kind != PX_POINTER ||
+        mask->kind != PX_LITERAL || mask->bits >= WORD)
+        px_decline(c, number, "it makes a pointer from a number");
+
+    px_place place = px_indexed(c, px_target_of(c, px_last_child(address)));
+    const px_object *array = place.array;
+    uint64_t unit = px_types[array->type].size;
+    if (!array->is_outer || array->pitch_count || place.options || mask->bits % unit ||
+        place.type->kind != PX_NUMBER || place.type->number != array->type ||
+        array->element_units != 1)
+        px_decline(c, number, "it makes a pointer from a number");
+
+    px_object test = {.name = px_sprint(c->arena, "%s is aligned", array->name),
+                      .type = PX_TYPE_I32};
+    test.spelling =
+        px_sprint(c->arena, "(%s && (unsigned long)(%s) %% %d == 0)",
+                  array->guard ? array->guard : "1", array->name, mask->bits < 4 ? 4 : WORD);
+    PX_ADD(c->arena, c->ir->assumptions, px_from_host(c, test));
+    place.index =
+        px_apply(c->ir, PX_C_XOR, place.index, px_long(c->ir, (int64_t)(mask->bits / unit)));
+    return place;
+}
+
 /* clang has a cast for each of: an array that decays, a pointer that is read, and a true cast. */
 static px_place cast_target(px_converter *c, const px_ast *node) {
     const px_ast *operand = px_last_child(node);
@@ -268,7 +298,7 @@ static px_place cast_target(px_converter *c, const px_ast *node) {
     if (px_is_null(operand))
         return (px_place){node->type->element, .is_null = true};
     if (operand->type->kind == PX_NUMBER)
-        px_decline(c, node, "it makes a pointer from a number");
+        return recast(c, node, with_bits_flipped(c, operand));
     if (px_is_lvalue(operand))
         return px_load_pointer(c, px_place_of(c, operand));
 

@@ -109,15 +109,18 @@ static void read_openmp(reader *r, px_site *site) {
 }
 
 /* A loop hint, such as `GCC unroll`, must be followed by its loop. A hidden pragma may be one. */
-typedef enum { HARMLESS, MESH, OPENMP_LOOP, OPENMP_OTHER, LOOP_HINT } pragma_kind;
+typedef enum { HARMLESS, MESH, OPENMP_LOOP, OPENMP_SIMD, OPENMP_OTHER, LOOP_HINT } pragma_kind;
 
 /* Leaves the reader after the words that tell the kind. */
 static pragma_kind classify(reader *r) {
     static const char *const hints[] = {"unroll", "ivdep", "novector", NULL};
     if (accept(r, "mesh"))
         return MESH;
-    if (accept(r, "omp"))
+    if (accept(r, "omp")) {
+        if (accept(r, "simd"))
+            return OPENMP_SIMD;
         return accept(r, "parallel") && accept(r, "for") ? OPENMP_LOOP : OPENMP_OTHER;
+    }
     if (accept(r, PX_HIDDEN_PRAGMA) || (accept(r, "GCC") && accept_any(r, hints)))
         return LOOP_HINT;
     return HARMLESS;
@@ -125,6 +128,13 @@ static pragma_kind classify(reader *r) {
 
 static pragma_kind kind_of(const px_pragma *pragma) {
     return classify(&(reader){NULL, pragma->text});
+}
+
+/* Whether the compiler ignores it. No macro tells of -fopenmp-simd, so `simd` always counts. */
+static bool is_disregarded(const px_syntax *syntax, const px_pragma *pragma) {
+    pragma_kind kind = kind_of(pragma);
+    return syntax->lacks_openmp && (kind == OPENMP_OTHER || kind == OPENMP_LOOP) &&
+           !strstr(pragma->text, "simd");
 }
 
 static void refuse(const px_syntax *syntax, px_site *site, const char *relation,
@@ -160,7 +170,7 @@ static bool apply(const px_syntax *syntax, const px_pragma *pragma, px_site *sit
         if (site->marking == PX_MARKED_MESH)
             return px_fail(error, "this loop already has a '#pragma mesh'");
 
-        if (site->marking)
+        if (site->pragma_end)
             site->refusal = (px_remark){pragma->position, "it also has an OpenMP pragma"};
         if (pragma->is_part_of_macro && !site->refusal.text)
             site->refusal = (px_remark){pragma->position, "its pragma is only a part of a macro"};
@@ -168,7 +178,9 @@ static bool apply(const px_syntax *syntax, const px_pragma *pragma, px_site *sit
     } else if (site && kind == OPENMP_LOOP && !site->marking && !pragma->is_part_of_macro) {
         read_openmp(&r, site);
         mark(site, PX_MARKED_OPENMP, pragma);
-    } else if (site && kind != HARMLESS) {
+    } else if (site && kind == OPENMP_SIMD && !site->marking && !pragma->is_part_of_macro) {
+        mark(site, PX_UNMARKED, pragma);
+    } else if (site && kind != HARMLESS && !is_disregarded(syntax, pragma)) {
         refuse(syntax, site, "follows", pragma);
     }
     return true;
@@ -178,7 +190,14 @@ static bool apply(const px_syntax *syntax, const px_pragma *pragma, px_site *sit
 static bool governs_inner_loops(const px_pragma *pragma) {
     pragma_kind kind = kind_of(pragma);
     bool spans_loops = strstr(pragma->text, "collapse") || strstr(pragma->text, "ordered");
-    return kind == OPENMP_OTHER || (kind == OPENMP_LOOP && spans_loops);
+    return kind == OPENMP_OTHER || kind == OPENMP_SIMD || (kind == OPENMP_LOOP && spans_loops);
+}
+
+bool px_disregards_openmp(const px_syntax *syntax) {
+    PX_EACH(pragma, syntax->pragmas)
+        if (is_disregarded(syntax, pragma) && governs_inner_loops(pragma))
+            return true;
+    return false;
 }
 
 static void check_surroundings(const px_syntax *syntax, const px_ast *loop, px_site *site) {
@@ -188,14 +207,15 @@ static void check_surroundings(const px_syntax *syntax, const px_ast *loop, px_s
     /* Within it, a pragma such as `omp critical` would be lost. */
     size_t inner = PX_FIRST_PAST(syntax->pragmas, next, site->start);
     for (size_t i = inner; i < count && all[i].next < site->end; i++)
-        if (kind_of(&all[i]) == OPENMP_OTHER)
+        if (kind_of(&all[i]) == OPENMP_OTHER && !is_disregarded(syntax, &all[i]))
             refuse(syntax, site, "holds", &all[i]);
 
     /* Around it, each enclosing statement may have pragmas of its own. */
     for (const px_ast *node = loop->parent; node->parent; node = node->parent) {
         size_t own = PX_FIRST_PAST(syntax->pragmas, next, node->start - 1);
         for (size_t i = own; i < count && all[i].next == node->start; i++)
-            if (node->start != SIZE_MAX && governs_inner_loops(&all[i]))
+            if (node->start != SIZE_MAX && governs_inner_loops(&all[i]) &&
+                !is_disregarded(syntax, &all[i]))
                 refuse(syntax, site, "lies within", &all[i]);
     }
 }

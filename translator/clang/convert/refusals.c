@@ -28,11 +28,13 @@ void px_decline(px_converter *c, const px_ast *node, const char *format, ...) {
     va_start(arguments, format);
     c->refusal = (px_remark){px_where(c, node), px_sprint_list(c->arena, format, arguments)};
     va_end(arguments);
+    px_avoid_arm(c);
     longjmp(c->escape, PX_DECLINED);
 }
 
 void px_decline_for_flags(px_converter *c, const px_ast *node, const char *reason) {
     c->flags_are_to_blame = true;
+    c->arm = NULL;
     px_decline(c, node, "%s", reason);
 }
 

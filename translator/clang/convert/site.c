@@ -249,6 +249,8 @@ void px_shape_site(px_converter *c, px_site *site, px_body whole) {
     site->loop = as_one_loop(c, site, c->is_open_ended ? in_one_trip(c, whole) : whole);
     check_lengths(c);
     px_hand_back_pointers(c, site);
+    if (c->last_trip)
+        px_append_c(c, &site->epilogue, "%s", c->last_trip);
 
     if (ir->alarm) {
         px_leave_after_alarms(c, site->loop);

@@ -26,9 +26,9 @@ void px_branch(px_converter *c, const px_ast *node, const px_ast *yes, const px_
     px_body then = {0};
     px_body otherwise = {0};
     if (yes && px_may_be(condition, true))
-        then = px_body_of(c, yes);
+        then = px_arm_of(c, yes);
     if (no && px_may_be(condition, false))
-        otherwise = px_body_of(c, no);
+        otherwise = px_arm_of(c, no);
 
     if (node->kind == CXCursor_IfStmt)
         c->position = px_where(c, node);

@@ -368,6 +368,16 @@ void px_declare_variable(px_converter *c, const px_ast *declaration) {
         return;
 
     c->position = px_where(c, declaration);
+    if (px_points_to_function(symbol->type) && symbol->initialiser && px_never_changes(symbol)) {
+        const px_c_symbol *function = px_function_named(c, symbol->initialiser);
+        if (!function)
+            px_decline(c, declaration, "it sets '%s' to a function that cannot be told",
+                       symbol->name);
+        px_bind(c, symbol,
+                px_new_cell(c, (px_cell){symbol->type, symbol->name, .function = function}));
+        return;
+    }
+
     px_cell *cell = px_local_variable(c, symbol);
     px_bind(c, symbol, cell);
     if (symbol->initialiser && !is_idle_null(declaration))

@@ -38,6 +38,7 @@ static px_c_symbol *symbol_for(px_importer *in, CXCursor declaration) {
     symbol->is_exported = linkage == CXLinkage_External;
     symbol->is_global = linkage > CXLinkage_NoLinkage;
     symbol->is_static = clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1;
+    symbol->is_from_system = clang_Location_isInSystemHeader(clang_getCursorLocation(declaration));
     symbol->is_register = clang_Cursor_getStorageClass(declaration) == CX_SC_Register;
     symbol->is_thread_local = clang_getCursorTLSKind(declaration) != CXTLS_None;
     return symbol;

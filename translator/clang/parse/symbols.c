@@ -55,8 +55,7 @@ bool px_assigns_to(const px_ast *node, const px_c_symbol *symbol) {
     return node->kind == CXCursor_DeclRefExpr && node->symbol == symbol && is_assigned(node);
 }
 
-/* Another file may write to one that is exported. */
-static bool never_changes(const px_c_symbol *symbol) {
+bool px_never_changes(const px_c_symbol *symbol) {
     return symbol->type->is_const || (px_is_set_once(symbol) && !symbol->is_exported);
 }
 
@@ -89,7 +88,7 @@ void px_find_constants(const px_syntax *syntax) {
         const px_ctype *type = symbol->type;
         bool is_numeric = type->is_uniform && type->kind != PX_STRUCT && type->size > 0;
         bool fits = (size_t)type->size <= PX_LONGEST_TABLE * px_types[type->number].size;
-        symbol->is_constant = is_numeric && fits && never_changes(symbol) &&
+        symbol->is_constant = is_numeric && fits && px_never_changes(symbol) &&
                               is_constant_expression(symbol->initialiser);
     }
 }
@@ -97,7 +96,7 @@ void px_find_constants(const px_syntax *syntax) {
 bool px_never_varies(const px_ast *expression, const px_ast *at) {
     const px_c_symbol *symbol = expression->symbol;
     if (expression->kind == CXCursor_DeclRefExpr)
-        return expression->type->kind == PX_NUMBER && never_changes(symbol) &&
+        return expression->type->kind == PX_NUMBER && px_never_changes(symbol) &&
                (symbol->is_constant || !at || px_is_visible_at(at, symbol));
 
     for (size_t i = 0; i < expression->children.count; i++)

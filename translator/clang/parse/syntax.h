@@ -31,7 +31,7 @@ struct px_ctype {
     const char *spelling; /* for messages: "the type 'int *'" */
     px_type number;  /* a number's type, or that of the smallest number in an array or a struct */
     bool is_uniform; /* it holds nothing but numbers of that type */
-    bool is_bool, is_const;
+    bool is_bool, is_const, is_function;
     int64_t size;            /* in bytes; 0 if it is not constant */
     const px_ctype *element; /* of a pointer or an array */
     PX_VECTOR(px_member) members;
@@ -121,6 +121,7 @@ typedef struct {
     PX_VECTOR(px_c_symbol *) initialised; /* the variables that have an initialiser */
     PX_VECTOR(px_pragma) pragmas;
     px_compiler_view compiler;
+    bool lacks_openmp; /* the compiler is known to have it turned off */
 } px_syntax;
 
 static inline const px_ast *px_child(const px_ast *node, size_t index) {
@@ -173,6 +174,10 @@ static inline bool px_runs_once(const px_ast *node) {
            px_last_child(node)->bits == 0;
 }
 
+static inline bool px_points_to_function(const px_ctype *type) {
+    return type->kind == PX_POINTER && type->element->is_function;
+}
+
 /* By its declaration, or as a parameter. */
 static inline bool px_is_set_once(const px_c_symbol *symbol) {
     return !symbol->is_written && !symbol->escapes;
@@ -204,6 +209,8 @@ void px_find_constants(const px_syntax *syntax);
 const px_ast *px_function_around(const px_ast *node);
 const px_ast *px_without_casts(const px_ast *node);
 bool px_assigns_to(const px_ast *node, const px_c_symbol *symbol);
+/* Another file may write to a variable that is exported. */
+bool px_never_changes(const px_c_symbol *symbol);
 /* Whether its name means it, just before the statement. */
 bool px_is_visible_at(const px_ast *statement, const px_c_symbol *symbol);
 /* Whether the node itself only computes a number from its children. */

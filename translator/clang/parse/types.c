@@ -161,6 +161,7 @@ static void describe(px_importer *in, px_ctype *copy, CXType type) {
         describe_struct(in, copy, type);
     } else if (type.kind == CXType_FunctionProto || type.kind == CXType_FunctionNoProto) {
         copy->spelling = "a pointer to a function";
+        copy->is_function = true;
     } else if (declaration.kind == CXCursor_UnionDecl) {
         copy->spelling = px_sprint(in->arena, "%s, which is a union", copy->spelling);
     } else if (number_type(type)) {
