@@ -48,6 +48,7 @@ typedef struct {
     bool takes_scatters;               /* as px_question does */
     bool is_coarse;                    /* as its analyses are then */
     PX_VECTOR(px_analysis *) analyses;
+    bool keeps_source; /* in the programs that are made of the bands */
 } px_search;
 
 /* plan.c */
