@@ -52,6 +52,19 @@ static Agnode_t *add_node(Agraph_t *g, const px_graph_node *node, size_t number)
     return made;
 }
 
+/* A state runs against the flow. So it is laid out the other way, with its head at its start. */
+static Agedge_t *add_edge(Agraph_t *g, const px_graph_plane *plane, Agnode_t **nodes) {
+    Agnode_t *from = nodes[plane->from];
+    Agnode_t *to = nodes[plane->to];
+    Agedge_t *edge = plane->is_state ? agedge(g, to, from, NULL, 1) : agedge(g, from, to, NULL, 1);
+    set(edge, "label", px_string_of("  %s", px_plane_label(plane).text).text);
+    if (plane->is_state) {
+        set(edge, "style", "dashed");
+        set(edge, "dir", "back");
+    }
+    return edge;
+}
+
 static bool add_point(px_graph *graph, pointf p, double top) {
     return PX_PUSH(graph->points, p.x + MARGIN) && PX_PUSH(graph->points, top - p.y);
 }
@@ -75,10 +88,11 @@ static bool read_positions(px_graph *graph, Agraph_t *g, Agnode_t **nodes, Agedg
             continue;
 
         const bezier *curve = ED_spl(edges[i])->list;
+        int last = (int)curve->size - 1;
         plane->first_point = graph->points.count / 2;
-        for (int k = 0; k < (int)curve->size; k++)
-            ok = ok && add_point(graph, curve->list[k], top);
-        ok = ok && add_point(graph, curve->ep, top);
+        for (int k = 0; k <= last; k++)
+            ok = ok && add_point(graph, curve->list[plane->is_state ? last - k : k], top);
+        ok = ok && add_point(graph, plane->is_state ? curve->sp : curve->ep, top);
         plane->point_count = ok ? (size_t)curve->size + 1 : 0;
         plane->label[0] = ED_label(edges[i])->pos.x + MARGIN;
         plane->label[1] = top - ED_label(edges[i])->pos.y;
@@ -108,15 +122,8 @@ bool px_lay_out_graph(px_graph *graph, const char *format, FILE *stream, px_erro
     Agedge_t *edges[PX_MOST_GRAPH_PLANES] = {0};
     for (size_t i = 0; i < graph->nodes.count; i++)
         nodes[i] = add_node(g, &graph->nodes.items[i], i);
-    for (size_t i = 0; i < graph->planes.count; i++) {
-        const px_graph_plane *plane = &graph->planes.items[i];
-        edges[i] = agedge(g, nodes[plane->from], nodes[plane->to], NULL, 1);
-        set(edges[i], "label", px_string_of("  %s", px_plane_label(plane).text).text);
-        if (plane->is_state) { /* it runs against the flow, and must not reorder that */
-            set(edges[i], "style", "dashed");
-            set(edges[i], "constraint", "false");
-        }
-    }
+    for (size_t i = 0; i < graph->planes.count; i++)
+        edges[i] = add_edge(g, &graph->planes.items[i], nodes);
 
     bool ok = gvLayout(context, g, "dot") == 0;
     if (ok) {
