@@ -312,11 +312,15 @@ static void make_physical(const allocation *a, px_operand *operand, size_t used[
     used[operand->file] = PX_MAX(used[operand->file], operand->number + 1);
 }
 
-/* Where a copy is dropped, the register's last writer takes the name of the copy's variable. */
+/* Where a copy is dropped, the register's last writer takes the name of the copy's variable. One in
+ * a loop or a branch that has ended keeps its own, which holds in there. */
 static void hand_on_name(px_instruction *code, size_t count, const px_instruction *copy) {
+    bool is_straight = true;
     while (copy->variable && count-- > 0) {
+        is_straight &= code[count].opcode != PX_OP_LABEL && code[count].opcode != PX_OP_LOOP;
         if (px_same_operand(code[count].results[0], copy->results[0])) {
-            code[count].variable = copy->variable;
+            if (is_straight || !code[count].variable)
+                code[count].variable = copy->variable;
             return;
         }
     }

@@ -92,6 +92,17 @@ px_operand px_note(px_builder *b, px_operand value, const char *note) {
     return value;
 }
 
+px_operand px_name_value(px_builder *b, px_operand value, const char *name) {
+    enum { RECENT = 256 }; /* instructions; so that naming every value takes linear time */
+    px_code *code = &b->program->code;
+    for (size_t i = PX_MAX(code->count, RECENT) - RECENT; i < code->count; i++) {
+        px_instruction *in = &code->items[i];
+        if (in->result_count && !in->variable && px_same_operand(in->results[0], value))
+            in->variable = name;
+    }
+    return value;
+}
+
 px_operand px_fresh(px_builder *b, px_register_file file) {
     return px_register(file, b->program->registers[file]++);
 }

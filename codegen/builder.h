@@ -42,6 +42,9 @@ void px_fact_text(px_builder *b, const char *key, const char *text);
 void px_region(px_builder *b, const char *name);
 /* Comments on the instruction that made `value`, and returns the value. */
 px_operand px_note(px_builder *b, px_operand value, const char *note);
+/* Gives the viewer a name for a recent value, or for a variable that has had its last assignment.
+ * One that has a name keeps it. Returns the value. */
+px_operand px_name_value(px_builder *b, px_operand value, const char *name);
 
 /* Any instruction at all, for what has no shorthand below. */
 px_operand px_fresh(px_builder *b, px_register_file file);

@@ -28,6 +28,9 @@ static void apply(px_call *call) {
     px_gradient gradient =
         is_real ? px_real_gradient(call, border) : px_sobel_gradient(b, call->input.value, border);
 
+    px_name_value(b, gradient.x, "gx");
+    px_name_value(b, gradient.y, "gy");
+
     px_region(b, "magnitude");
     px_operand across = px_unary(b, is_real ? PX_OP_ABS_F32 : PX_OP_ABS, gradient.x);
     px_operand down = px_unary(b, is_real ? PX_OP_ABS_F32 : PX_OP_ABS, gradient.y);

@@ -133,6 +133,7 @@ static void apply_and_write(const px_kernel *kernel, px_call *call) {
 
         if (!px_wants(call, i) || result->value.kind == PX_ABSENT)
             continue;
+        px_name_value(b, result->value, output->name);
         b->probing = result->is_probe;
         px_write_result(call, PX_FIRST_OUTPUT + i, result, call->input.rgb);
         b->probing = false;
@@ -168,6 +169,7 @@ static void emit_channel(const px_kernel *kernel, px_call *call, px_operand chan
     if (!visits_tiles(kernel, call))
         input->value = grey ? px_make_grey(b, from_input, &input->home, input->rgb)
                             : px_in(b, input->home, PX_WORD);
+    px_name_value(b, input->value, "pixel");
     apply_and_write(kernel, call);
 }
 

@@ -190,7 +190,8 @@ void px_bind_name(px_pipe_compiler *c, px_lexeme name, px_pipe_value value, bool
     PX_ADD(c->r.arena, c->bindings, (px_pipe_binding){name, value, .is_fixed = is_fixed});
     px_lookup_add(c->r.arena, &c->bindings_by_name, px_hash_name(name.text));
 
-    /* The graph labels a stage's result with the first name that it is given. */
+    /* The viewer and the graph label a value with the first name that it is given. */
+    px_name_value(&c->b, value.operand, px_keep(&c->b, "%.60s", name.text));
     px_program_stage *stages = c->b.program->stages.items;
     if (value.stage && !stages[value.stage - 1].result)
         stages[value.stage - 1].result = px_keep(&c->b, "%s", name.text);

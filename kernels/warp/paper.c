@@ -60,6 +60,15 @@ static void travel(px_builder *b, px_direction way, px_operand offset, px_packet
     px_assign(b, rest->arrivals, px_add(b, rest->arrivals, stops));
     b->probing = false;
     px_loop_end(b, steps);
+
+    px_name_value(b, packet.words[PIXEL], "traveller");
+    px_name_value(b, rest->pixel, "resting");
+    px_name_value(b, hops_left, "hops_left");
+    px_name_value(b, moving, "moving");
+    px_name_value(b, arrived, "arrived");
+    px_name_value(b, stops, "stopping");
+    px_name_value(b, rest->present, "occupied");
+    px_name_value(b, steps.counter, "step");
 }
 
 static resting travel_along(px_builder *b, px_axis axis, px_operand present, px_operand offset,

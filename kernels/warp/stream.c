@@ -78,10 +78,16 @@ static void emit_steps(px_builder *b, const void *context, px_edge edge) {
     px_loop steps = begin_steps(b, px_direction_names[s->way], s->last_step);
     px_advance(b, s->packet, s->way, edge);
     for (int i = 0; i < s->count; i++) {
-        px_assign_where(b, px_eq(b, s->arrivals[i], steps.counter), s->kept[i], s->packet.words[0]);
+        px_operand is_due = px_name_value(b, px_eq(b, s->arrivals[i], steps.counter), "is_due");
+        px_assign_where(b, is_due, s->kept[i], s->packet.words[0]);
         px_note(b, s->kept[i], "keep the one that this PE needs");
     }
     px_loop_end(b, steps);
+
+    px_name_value(b, s->packet.words[0], "stream");
+    px_name_value(b, s->kept[0], "kept");
+    px_name_value(b, s->arrivals[0], "due");
+    px_name_value(b, steps.counter, "step");
 }
 
 static void negate_all(px_builder *b, const px_operand *values, int count, px_operand *negated) {

@@ -269,6 +269,19 @@ class Pictures(Case):
             centres = (90 + 177.3 / 32.5 * (np.arange(32) - 15.5)).astype(int)
             self.assertGreater((shown[np.ix_(centres, centres)].max(2) > 15).sum(), 600, cycle)
 
+    def test_a_long_comment_is_listed_whole_or_visibly_cut(self):
+        for comment, ending in ("word " * 50 + "end", "end"), ("\u00e9" * 400, "\u00e9\u2026"):
+            Path("c.pxs").write_text(f".input a\n.output b\nin r0, a ; {comment}\nout b, r0\n")
+            said = self.pixmesh("debug", "c.pxs", CAMERA, "--fit", 4, input="list all\n").stdout
+            self.assertIn(ending + "\n", said)
+
+    def test_a_pipelines_values_go_by_their_names(self):
+        Path("p.pipe").write_text("input a\npicture = a + 1\ntwice = picture * 2\noutput b = twice + a\n")
+        np.save("a.npy", np.array([[10, 20]], np.uint8))
+        script = "break 4\ncontinue\nprint twice\nprint picture\n"
+        said = self.pixmesh("debug", "p.pipe", "a.npy", input=script).stdout
+        self.assertEqual(len(re.findall(r"22 +42", said)), 2)  # the second word is the viewer's own
+
     def test_a_fault_leaves_its_pe_in_sight(self):
         Path("f.pxs").write_text(
             ".input a\n.output b\nin r0, a\neq r1, y, 7\n(r1) send r0, east\n(r1) send r0, east\n"

@@ -161,6 +161,32 @@ TEST(each_lost_pixel_has_an_overwriter_bound_for_its_column) {
     check_losses("-50");
 }
 
+/* Each turn of each of a rotation's four loops says both. */
+static void check_names(const char *method, const char *moving, const char *keeping) {
+    const px_setting settings[] = {{"rotate", "35"}, {"method", method}, {"interp", "nearest"}};
+    px_image *picture = random_image(PX_TYPE_U8, 11, 10, 1);
+    px_session *s = open_on(&picture, "warp", NULL, (px_settings){settings, PX_COUNT(settings)});
+    int moves = 0;
+    int keeps = 0;
+    for (; !px_is_at_end(&s->replay); step(s)) {
+        px_passage told = px_narrate(s, (px_point){5, 5});
+        bool is_hop = px_contents_now(s)->is_in_loop && px_is_move(px_upcoming(&s->replay));
+        moves += is_hop;
+        keeps += strstr(told.text, keeping) != NULL;
+        REQUIRE(!is_hop || strstr(told.text, moving), "%s", told.text);
+    }
+
+    assert_true(moves > 4);
+    assert_int_equal(keeps, moves);
+    px_session_free(s);
+    px_image_free(picture);
+}
+
+TEST(a_kernels_registers_have_names_too) {
+    check_names("paper", "sends traveller", "whose stopping is not 0 sets resting = traveller.");
+    check_names("gather", "sends stream", "whose is_due is not 0 sets kept = stream.");
+}
+
 static void check_steps(px_session *s, px_idea idea, const uint64_t *steps, size_t count) {
     for (size_t i = 0; i + 1 < count; i++) {
         px_seek_step(&s->replay, steps[i]);
@@ -193,6 +219,7 @@ int main(void) {
         cmocka_unit_test(every_result_that_it_foretells_comes_true),
         cmocka_unit_test(it_tells_every_kind_of_instruction),
         cmocka_unit_test(each_lost_pixel_has_an_overwriter_bound_for_its_column),
+        cmocka_unit_test(a_kernels_registers_have_names_too),
         cmocka_unit_test(steps_by_idea_go_both_ways),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -46,7 +46,7 @@ static px_layer layer_set_by(const px_instruction *in, px_type type) {
 static bool find_layer(const px_program *program, char *name, px_layer *layer,
                        px_suggestion *suggestion) {
     const px_instruction *first = px_first_assignment(program, name, suggestion);
-    if (first) {
+    if (first && strcmp(name, plain_names[PX_LAYER_PICTURE]) != 0) { /* which is the default */
         *layer = layer_set_by(first, layer->type);
         return true;
     }

@@ -15,9 +15,18 @@ enum { CODE_INDENT = 3 };
 
 /* Runs of blanks become one, since a listing has little room. */
 static px_row row_from(px_row_kind kind, int line, const char *text) {
+    static const char ellipsis[] = "\u2026";
+    enum { LONGEST_CHARACTER = 4 };
     px_row row = {kind, line};
     size_t length = 0;
-    for (; *text && *text != '\n' && *text != '\r' && length + 1 < sizeof row.text; text++) {
+    for (; *text && *text != '\n' && *text != '\r'; text++) {
+        bool begins_character = (*text & 0xC0) != 0x80;
+        if (length + sizeof ellipsis + (begins_character ? LONGEST_CHARACTER : 1) >
+            sizeof row.text) {
+            memcpy(row.text + length, ellipsis, sizeof ellipsis);
+            break;
+        }
+
         bool is_blank = *text == ' ' || iscntrl((unsigned char)*text);
         if (!is_blank || (length && row.text[length - 1] != ' '))
             row.text[length++] = (char)(is_blank ? ' ' : *text);

@@ -9,7 +9,7 @@ typedef enum { PX_ROW_CODE, PX_ROW_REMARK, PX_ROW_SOURCE } px_row_kind;
 typedef struct {
     px_row_kind kind;
     int line; /* the file's; or, for a kernel, the listing's own */
-    char text[120];
+    char text[320];
     bool is_numbered; /* so its line is shown beside it */
     int indent;       /* in columns; only `c_source` keeps the file's own */
 } px_row;

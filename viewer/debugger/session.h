@@ -66,7 +66,7 @@ typedef enum {
     PX_LAYER_REGISTER,
     PX_LAYER_BUFFER,
     PX_LAYER_MEMORY,
-    PX_LAYER_VARIABLE, /* of C; it moves from register to register, and at times has none */
+    PX_LAYER_VARIABLE, /* it moves from register to register, and at times has none */
     PX_LAYER_ACTIVITY, /* these last two count instructions and packets, and are heat maps */
     PX_LAYER_TRAFFIC
 } px_layer_kind;

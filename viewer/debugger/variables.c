@@ -10,7 +10,7 @@ static bool sets(const px_instruction *in, const char *variable) {
 static bool replaces(const px_instruction *in, px_operand operand) {
     for (int i = 0; i < in->result_count; i++)
         if (px_same_operand(in->results[i], operand))
-            return in->variable || !px_varies(in->guard);
+            return (in->variable && i == 0) || !px_varies(in->guard);
     return false;
 }
 
@@ -34,11 +34,27 @@ px_operand px_register_of(const px_program *program, size_t before, const char *
     return (px_operand){0};
 }
 
+/* What the next move takes on, and puts back in the same register, is there already. This names a
+ * packet whose first copy was dropped. */
+static const char *about_to_move(const px_program *program, size_t before, px_operand operand) {
+    for (size_t i = before; i < program->code.count; i++) {
+        const px_instruction *in = &program->code.items[i];
+        bool shifts_it =
+            px_operation_of(in)->form == PX_FORM_SHIFT && px_same_operand(in->sources[0], operand);
+        bool refills_it = in->opcode == PX_OP_RECV && px_varies(in->guard);
+        if (px_same_operand(in->results[0], operand))
+            return shifts_it || refills_it ? in->variable : NULL;
+        if (in->opcode == PX_OP_LABEL)
+            break;
+    }
+    return NULL;
+}
+
 const char *px_variable_in(const px_program *program, size_t before, px_operand operand) {
-    const char *variable = program->is_from_c ? last_given(program, before, operand) : NULL;
+    const char *variable = last_given(program, before, operand);
     if (variable && px_same_operand(px_register_of(program, before, variable), operand))
         return variable;
-    return NULL;
+    return about_to_move(program, before, operand);
 }
 
 /* One that is first a scalar and then differs from PE to PE counts as the PEs'. */
