@@ -34,27 +34,42 @@ px_operand px_register_of(const px_program *program, size_t before, const char *
     return (px_operand){0};
 }
 
-/* What the next move takes on, and puts back in the same register, is there already. This names a
- * packet whose first copy was dropped. */
-static const char *about_to_move(const px_program *program, size_t before, px_operand operand) {
-    for (size_t i = before; i < program->code.count; i++) {
-        const px_instruction *in = &program->code.items[i];
-        bool shifts_it =
-            px_operation_of(in)->form == PX_FORM_SHIFT && px_same_operand(in->sources[0], operand);
-        bool refills_it = in->opcode == PX_OP_RECV && px_varies(in->guard);
-        if (px_same_operand(in->results[0], operand))
-            return shifts_it || refills_it ? in->variable : NULL;
-        if (in->opcode == PX_OP_LABEL)
+static bool moves_on(const px_instruction *in, px_operand operand) {
+    if (px_operation_of(in)->form == PX_FORM_SHIFT)
+        return px_same_operand(in->sources[0], operand);
+    return in->opcode == PX_OP_RECV && px_varies(in->guard);
+}
+
+/* A register that a plain loop does nothing to but move on holds one variable throughout the loop,
+ * even if the copy that began it was dropped. */
+static const char *passed_round(const px_program *program, size_t before, px_operand operand) {
+    const px_instruction *code = program->code.items;
+    for (; before > 0 && code[before - 1].opcode != PX_OP_LABEL; before--)
+        if (code[before - 1].opcode == PX_OP_LOOP)
+            return NULL;
+
+    const char *variable = NULL;
+    for (size_t i = before; before > 0 && i < program->code.count; i++) {
+        if (code[i].opcode == PX_OP_LOOP || code[i].opcode == PX_OP_LABEL)
+            return code[i].target == code[before - 1].target ? variable : NULL;
+        if (!px_same_operand(code[i].results[0], operand))
+            continue;
+        if (!moves_on(&code[i], operand))
             break;
+        variable = code[i].variable;
     }
     return NULL;
 }
 
 const char *px_variable_in(const px_program *program, size_t before, px_operand operand) {
-    const char *variable = last_given(program, before, operand);
+    const char *variable = passed_round(program, before, operand);
+    if (variable)
+        return variable;
+
+    variable = last_given(program, before, operand);
     if (variable && px_same_operand(px_register_of(program, before, variable), operand))
         return variable;
-    return about_to_move(program, before, operand);
+    return NULL;
 }
 
 /* One that is first a scalar and then differs from PE to PE counts as the PEs'. */
