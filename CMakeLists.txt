@@ -5,7 +5,7 @@ project(pixmesh VERSION 0.1.0 LANGUAGES C
 option(PIXMESH_C_FRONT_END "Read C, with libclang 19" ON)
 option(PIXMESH_WINDOW "Open the viewer in a window, with SDL2" ON)
 option(PIXMESH_VIDEO "Read and write video files, with FFmpeg" ON)
-option(PIXMESH_WEB "Build the web page, if clang can link WebAssembly" OFF)
+option(PIXMESH_WEB "Build the web page, if clang can link WebAssembly" ON)
 option(PIXMESH_TESTS "Build the tests" ON)
 option(PIXMESH_WERROR "Treat warnings in the source as errors" OFF)
 option(PIXMESH_SANITIZE "Build with ASan and UBSan" OFF)

@@ -60,7 +60,11 @@ foreach(source ${wasm_sources})
   if(name MATCHES "fast/lanes")
     set(own_flags -DPX_LANES=px_lanes_baseline -O2 -msimd128 -fopenmp-simd -Wno-pass-failed)
   elseif(name MATCHES "^viewer/web/")
-    set(own_flags -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+    set(own_flags -Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers
+        -Wno-shorten-64-to-32) # size_t is narrower here than the shared headers expect
+    if(PIXMESH_WERROR)
+      list(APPEND own_flags -Werror)
+    endif()
   endif()
 
   add_custom_command(OUTPUT ${object} DEPENDS ${source} DEPFILE ${object}.d VERBATIM

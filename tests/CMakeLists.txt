@@ -43,8 +43,6 @@ foreach(test ${tests})
   endif()
 endforeach()
 
-set_tests_properties(web_page PROPERTIES SKIP_RETURN_CODE 77)
-
 # Python itself has no sanitizers, so their library must be loaded first. It frees little at exit.
 foreach(name python_notebook python_process python_run python_sweep)
   set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT

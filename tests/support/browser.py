@@ -132,14 +132,29 @@ class Browser:
             f"{found}?.checkVisibility() && {found}.textContent.includes({json.dumps(part)}) && {found}.textContent"
         )
 
-    def click(self, selector, across=0.5, down=0.5):
-        """With the mouse, so only what is on top gets it."""
+    def box_of(self, selector):
+        """Once it shows, and has been scrolled into sight."""
         found = self.find(selector)
         self.wait_for(f"{found}?.checkVisibility({{visibilityProperty: true}})")
-        box = self.evaluate(f"{found}.scrollIntoView({{block: 'nearest'}}), {found}.getBoundingClientRect().toJSON()")
-        place = {"x": box["x"] + across * box["width"], "y": box["y"] + down * box["height"]}
+        return self.evaluate(f"{found}.scrollIntoView({{block: 'nearest'}}), {found}.getBoundingClientRect().toJSON()")
+
+    @staticmethod
+    def point_in(box, across, down):
+        return {"x": box["x"] + across * box["width"], "y": box["y"] + down * box["height"]}
+
+    def click(self, selector):
+        """With the mouse, so only what is on top gets it."""
+        place = self.point_in(self.box_of(selector), 0.5, 0.5)
         for kind in "mousePressed", "mouseReleased":
             self.send("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **place)
+
+    def touch(self, selector, *moments):
+        """Each moment has the place of each finger, as shares of the element's sides."""
+        box = self.box_of(selector)
+        for number, fingers in enumerate(moments):
+            points = [{"id": i, **self.point_in(box, *finger)} for i, finger in enumerate(fingers)]
+            self.send("Input.dispatchTouchEvent", type="touchMove" if number else "touchStart", touchPoints=points)
+        self.send("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
 
     def press(self, key):
         text = {"text": "\r"} if key == "Enter" else {}

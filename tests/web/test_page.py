@@ -19,6 +19,14 @@ SKIPPED = 77
 
 DOUBLE = ".pixmesh 1\n.input image\n.output result\nin r0, image\nadd r0, r0, r0\nout result, r0\n"
 ENDLESS = DOUBLE.replace("add r0, r0, r0\n", "again:\nadd r0, r0, 1\njump again\n")
+LIFT = """void lift(const unsigned char *in, unsigned char *out, int width, int height, int by) {
+    for (int y = 0; y < height; y++)
+        for (int x = 0; x < width; x++) {
+            int raised = in[y * width + x] + by;
+            out[y * width + x] = raised > 255 ? 255 : raised;
+        }
+}
+"""
 LESSON = """lesson 1
 title: Doubling
 program: double.pxs
@@ -159,6 +167,52 @@ class Page(Case):
             self.browser.press("Enter")
             self.browser.wait_for_text("#exercises [role=status]", reply)
 
+    def test_a_lost_pixel_shows_its_overwriter_and_stops_are_stepped_through(self):
+        self.export("--lesson", 5, "--follow", "11,10")
+        self.browser.wait_for_text("#trail", "Pixel (11, 10) is lost")
+        first = self.browser.text("#caption")
+        self.browser.click("#later")
+        self.browser.wait_for(f"byId('caption').textContent !== {json.dumps(first)}")
+        self.browser.click("#earlier")
+        self.browser.wait_for_text("#caption", first)
+
+        self.browser.click("#overwriter")
+        self.browser.wait_for_text("#trail", "It overwrites pixel (11, 10)")
+        self.browser.wait_for_text("#keys", "overwritten")
+
+    def test_fingers_choose_and_zoom_and_a_screen_reader_finds_every_name(self):
+        self.browser.resize(360, 700, is_phone=True)
+        self.addCleanup(self.browser.resize, 1280, 720)
+        self.export("sobel", CAMERA, "--fit", 9)
+        self.browser.wait_for_text("#cycle", "of")
+        self.browser.touch("#mesh", [(0.5, 0.5)])
+        self.browser.wait_for_text("#pe", "PE (4, 4)")
+        self.browser.touch("#mesh", [(0.45, 0.5), (0.55, 0.5)], [(0.2, 0.5), (0.8, 0.5)])
+        self.browser.wait_for("byId('mesh').classList.contains('zoomed')")
+
+        controls = {"button", "combobox", "slider", "spinbutton", "textbox", "checkbox", "tab", "image"}
+        for tab in "program", "edit", "settings":
+            self.browser.click(f"#{tab}-tab")
+            nodes = self.browser.send("Accessibility.getFullAXTree")["nodes"]
+            names = [node["name"]["value"] for node in nodes if node.get("role", {}).get("value") in controls]
+            self.assertIn("Play", names)
+            self.assertNotIn("", names)
+
+    def test_c_keeps_its_source_and_its_variables(self):
+        np.save("grey.npy", self.noise(5, 7))
+        Path("lift.c").write_text(LIFT)
+        self.export("lift.c", "grey.npy", "--by", 9, "--show", "raised")
+        self.browser.wait_for_text("#c-listing [aria-current]", "int raised")
+        self.browser.wait_for_text("#layer-title", "raised")
+        self.assert_runs_as("lift.c", "grey.npy", "--by", 9)
+
+        self.browser.drop(CAMERA)
+        self.browser.wait_for_text("#problem", "no other picture")
+
+        Path("c.lesson").write_text("lesson 1\ntitle: C\nprogram: lift.c\nset: by=9\npicture: grey.npy\nsize: 7\n")
+        self.export("--lesson", "c.lesson")
+        self.assert_runs_as("lift.c", "grey.npy", "--by", 9)
+
     def test_an_edit_shows_its_errors_and_outlasts_a_reload_and_a_link(self):
         np.save("grey.npy", self.noise(6, 8) // 4)
         Path("mine.pxs").write_text(DOUBLE)
@@ -166,6 +220,8 @@ class Page(Case):
         self.browser.click("#show-editor")
         self.browser.type("#source", DOUBLE.replace("in r0", "inn r0").replace("out result", "out reslt"))
         self.assertIn("Line 4, error", self.browser.wait_for_text("#diagnostics", "Line 6, error"))
+        self.browser.type("#source", DOUBLE.replace("r0, r0, r0", "r0, r0, r1"))
+        self.browser.wait_for_text("#diagnostics", "Line 5, warning")
 
         triple = DOUBLE.replace("add r0, r0, r0", "mul r0, r0, 3 ; dr\u00e9i\nshift r0, r0, east")
         Path("mine.pxs").write_text(triple)

@@ -20,8 +20,8 @@ class App {
 
   async start() {
     const text = byId('contents').textContent;
-    /** @type {Contents} */
-    this.contents = {work: null, files: [], inputs: [], frames: 0, cycles: 0, ...fromJson(text)};
+    /** @type {Contents} but with the samples still in base 64, since only the worker reads those */
+    this.contents = {work: null, files: [], inputs: [], frames: 0, cycles: 0, ...JSON.parse(text)};
     this.shelf = new Shelf(text);
     this.simulator.onLoss = reason => {
       this.stage?.open(null);
@@ -108,7 +108,7 @@ class App {
 
   watchWindow() {
     const hasFiles = event => event.dataTransfer.types.includes('Files');
-    addEventListener('dragover', event => hasFiles(event) && event.preventDefault());
+    for (const name of ['dragenter', 'dragover']) addEventListener(name, event => hasFiles(event) && event.preventDefault());
     addEventListener('drop', event => {
       if (!hasFiles(event)) return;
       event.preventDefault();
@@ -312,7 +312,7 @@ class App {
     const isLesson = /\.lesson$/i.test(file.name);
     if (!isLesson && !isProgramFile(file.name)) {
       const side = this.work?.picture?.isPhoto ? this.work.picture.side : PHOTO_SIDE;
-      return this.usePicture({file: await readPhoto(file), side, isPhoto: true});
+      return this.usePicture({file: await readPhoto(file, this.simulator), side, isPhoto: true});
     }
 
     if (file.size > LONGEST_TEXT) throw new Error(`${file.name} is too large: the limit is 1 MB.`);

@@ -14,21 +14,8 @@ async function measurePhoto(file) {
   }
 }
 
-/** One channel if every pixel is grey, or else three. @returns {PageFile} */
-function planesOf({data, width, height}) {
-  const area = width * height;
-  let channels = 1;
-  for (let i = 0; i < area && channels === 1; i++)
-    if (data[4 * i] !== data[4 * i + 1] || data[4 * i] !== data[4 * i + 2]) channels = 3;
-
-  const samples = new Uint8Array(area * channels);
-  for (let channel = 0; channel < channels; channel++)
-    for (let i = 0; i < area; i++) samples[channel * area + i] = data[4 * i + channel];
-  return {type: TYPE_U8, width, height, channels, samples};
-}
-
-/** The browser decodes and shrinks it in the background. A small one keeps its very samples. */
-async function readPhoto(file) {
+/** The worker decodes and shrinks it. A small one keeps its very samples. @returns {Promise<PageFile>} */
+async function readPhoto(file, simulator) {
   const refuse = reason => {
     throw new Error(`${file.name} ${reason}.`);
   };
@@ -41,15 +28,9 @@ async function readPhoto(file) {
 
   const scale = Math.min(1, LONGEST_SIDE / Math.max(size.width, size.height));
   const [width, height] = [size.width, size.height].map(side => Math.max(1, Math.round(side * scale)));
-  const shrinking = scale < 1 ? {resizeWidth: width, resizeHeight: height, resizeQuality: 'high'} : {};
-  const bitmap = await createImageBitmap(file, {colorSpaceConversion: 'none', ...shrinking}).catch(refuseFormat);
-
-  const context = new OffscreenCanvas(width, height).getContext('2d');
-  context.fillStyle = 'white'; // behind whatever is transparent
-  context.fillRect(0, 0, width, height);
-  context.drawImage(bitmap, 0, 0, width, height);
-  bitmap.close();
-  return planesOf(context.getImageData(0, 0, width, height));
+  simulator.makeWay();
+  const {picture} = await simulator.request('decode', {file, width, height, shrinks: scale < 1});
+  return picture ? {type: TYPE_U8, ...picture} : refuseFormat();
 }
 
 const hasEightBitColour = file => file?.type === TYPE_U8 && file.channels >= 3;

@@ -1,4 +1,4 @@
-// The page's side of the worker. Requests are answered in order. One that takes a while brings up a
+// The page's side of the worker. A request that takes a while brings up a
 // button that stops it, by ending the worker; the next request starts another.
 'use strict';
 

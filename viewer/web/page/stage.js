@@ -31,6 +31,7 @@ class Stage {
     for (const button of document.querySelectorAll('[data-action]'))
       button.onclick = () => this.act(button.dataset.action, Number(button.dataset.argument ?? 0));
     byId('earlier').onclick = () => this.stride(-1);
+    byId('stride').onchange = () => this.offerEarlier();
     byId('later').onclick = () => this.stride(1);
     byId('speed').onchange = event => this.send('setSpeed', event.target.selectedIndex);
     byId('layer').onchange = event => this.act('layer', event.target.selectedIndex);
@@ -65,7 +66,12 @@ class Stage {
   }
 
   stride(way) {
-    this.act(byId('stride').value, way);
+    if (way > 0 || !byId('earlier').disabled) this.act(byId('stride').value, way);
+  }
+
+  /** The scene finds only the next move. */
+  offerEarlier() {
+    byId('earlier').disabled = byId('stride').value === 'move';
   }
 
   open(run) {
@@ -86,6 +92,7 @@ class Stage {
     byId('workbench').classList.toggle('has-caption', run.lesson);
     const strides = Object.entries(STRIDES).filter(([action]) => action !== 'stop' || run.lesson);
     setChildren('stride', strides, ([action, name]) => new Option(name, action));
+    this.offerEarlier();
     setChildren('layer', run.layers, name => new Option(name));
     setChildren('nodes', run.nodes, (node, i) => this.nodeButton(node, i));
     byId('moment').max = run.steps;

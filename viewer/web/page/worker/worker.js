@@ -62,6 +62,7 @@ function openLesson(work) {
 const requests = {
   async start(message) {
     contents = message.contents;
+    for (const [, file] of contents.files) file.samples &&= fromBase64(file.samples);
     await module.start(message.compiled);
     return module.call('catalogue');
   },
@@ -94,6 +95,10 @@ const requests = {
       bitmaps[name] = module.canvas.paint(size, (width, height) =>
         module.call('draw', name, width, height, size.density));
     return {...module.call('describeMoment'), bitmaps};
+  },
+
+  async decode(photo) {
+    return {picture: await decodePhoto(photo)};
   },
 
   call({command}) {
