@@ -292,6 +292,10 @@ bool px_draw_close_up(const px_colouring *c, px_canvas *canvas, px_camera camera
     bool shows_links = camera.cell >= BUFFER_CELL;
     bool packets_go_under = shows_values && c->progress < 1;
     double body = px_body_side(camera.cell);
+    if (!shows_values) /* a gap of whole pixels, or some lines of the grid would be lost */
+        body =
+            camera.cell - fmin(fmax(1, floor(c->scene->scale)) / c->scene->scale, camera.cell / 4);
+
     close_up v = {c, canvas, camera, body, camera.cell - body};
     for (px_direction side = 0; side < PX_DIRECTION_COUNT; side++)
         v.buffers[side] = px_read_layer(session, (px_layer){PX_LAYER_BUFFER, .side = side});

@@ -44,7 +44,9 @@ static void measure_values(px_scene *s, const px_colouring *c) {
             most = value > most && value < 1e300 ? value : most;
         }
     }
-    choose_ramp(&s->ramp, s, c->values.is_pixel, least, most);
+
+    bool is_empty = !c->values.plane && !px_is_heat_map(px_shown_layer(s));
+    choose_ramp(&s->ramp, s, c->values.is_pixel || is_empty, least, most);
 }
 
 /* Packets that have landed are shown only if they will go on, or if moves follow one another too
