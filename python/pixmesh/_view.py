@@ -26,7 +26,7 @@ _NOTE = "pixmesh: note: "
 class View:
     """A page that plays a run, offline. A notebook shows it in a frame."""
 
-    HEIGHT = 620
+    HEIGHT = 700
 
     def __init__(self, html: str, height: int = HEIGHT) -> None:
         self.html = html
@@ -42,7 +42,8 @@ class View:
     def _repr_html_(self) -> str:
         return (
             f'<iframe title="pixmesh player" style="width:100%;height:{int(self.height)}px;border:0"'
-            f' sandbox="allow-scripts allow-downloads" srcdoc="{escape(self.html)}"></iframe>'
+            ' sandbox="allow-scripts allow-downloads" allow="fullscreen"'
+            f' srcdoc="{escape(self.html)}"></iframe>'
         )
 
 
