@@ -17,10 +17,14 @@ bool px_check_assembly(px_source source, size_t length, px_arena *arena,
 
 /* Text that assembles to the same program. The caller frees it; NULL if memory ran out. */
 char *px_print_program(const px_program *program);
+/* The same, with the lines of C that the program came from, and its variables' names. */
+char *px_print_with_source(const px_program *program);
 /* One instruction, without indentation, comment or line end. */
 void px_print_instruction(px_text *text, const px_program *program,
                           const px_instruction *instruction);
 
+/* How an operation is written, such as: load d, ARRAY, a [, CHANNEL] */
+void px_print_syntax(px_text *text, px_opcode opcode);
 /* The instruction reference, in Markdown. */
 char *px_print_reference(void);
 

@@ -1,12 +1,29 @@
 /* What the scene says, apart from how that is drawn. The page shows the same words as HTML. */
 #include "viewer/draw/scene.h"
 
+#include <inttypes.h>
+
 const char *px_scene_title(const px_scene *s) {
     return s->lesson ? s->lesson->title : s->player.session->replay.program->name;
 }
 
+px_string px_scene_subtitle(const px_scene *s) {
+    const px_replay *r = &s->player.session->replay;
+    const px_run *run = &r->job->run;
+    px_string channel = {""};
+    px_string tile = {""};
+    int passes = px_pass_count(run->program, run->stores);
+    if (passes > 1)
+        channel =
+            px_string_of(", channel %d of %d", px_simulator_channel(r->simulator) + 1, passes);
+    if (px_tile_now(r))
+        tile = px_string_of(", tile %" PRIu64, px_tile_now(r));
+    return px_string_of("%d\u00d7%d mesh%.30s%.30s", run->mesh.width, run->mesh.height,
+                        channel.text, tile.text);
+}
+
 /* A register that travels for many turns of a loop is shown by its packets alone, over the pixels
- * that have come to rest. In fast play the picture would flicker if it followed each move. */
+ * that have come to rest. In fast play the picture would flicker if it followed a loop's moves. */
 px_layer px_shown_layer(const px_scene *s) {
     const px_player *p = &s->player;
     if (s->layer.kind != PX_LAYER_PICTURE)
@@ -19,13 +36,14 @@ px_layer px_shown_layer(const px_scene *s) {
     const px_effect *flight = &p->flight;
     bool is_moving = flight->instruction && flight->step == px_now(&p->session->replay)->steps;
     bool is_register = flight->operand.kind == PX_REGISTER && px_varies(flight->operand);
-    if (is_moving && is_register && !flight->is_stream && !px_is_playing_fast(p))
+    bool would_flicker = px_is_playing_fast(p) && px_contents_now(p->session)->is_in_loop;
+    if (is_moving && is_register && !flight->is_stream && !would_flicker)
         return (px_layer){PX_LAYER_PICTURE, flight->operand};
     return s->layer;
 }
 
 px_operand px_shown_register(const px_scene *s) {
-    px_layer layer = px_shown_layer(s);
+    px_layer layer = px_locate_layer(s->player.session, px_shown_layer(s));
     if (layer.kind == PX_LAYER_PICTURE && !layer.operand.kind)
         return px_contents_now(s->player.session)->picture;
     return layer.operand;
@@ -45,11 +63,15 @@ px_string px_name_shown_layer(const px_scene *s) {
     if (layer.kind == PX_LAYER_TRAFFIC)
         return (px_string){"Packets sent by each PE"};
 
-    if (layer.kind == PX_LAYER_PICTURE)
-        layer = (px_layer){PX_LAYER_REGISTER, px_shown_register(s)};
-    if (layer.kind == PX_LAYER_REGISTER && layer.operand.kind == PX_ABSENT)
+    px_operand shown = px_shown_register(s);
+    if (layer.kind == PX_LAYER_PICTURE && shown.kind == PX_ABSENT)
         return (px_string){"No pixels yet"};
-    return px_string_of("PEs show %.63s%s", px_name_layer(s->player.session, layer).text,
+    if (layer.kind == PX_LAYER_VARIABLE && !px_varies(shown))
+        return px_string_of("No PE holds %s now", layer.variable);
+
+    px_string name = layer.kind == PX_LAYER_PICTURE ? px_name_register(s->player.session, shown)
+                                                    : px_name_layer(s->player.session, layer);
+    return px_string_of("PEs show %.63s%s", name.text,
                         layer.kind == PX_LAYER_BUFFER ? " buffer" : "");
 }
 
@@ -60,9 +82,31 @@ px_string px_name_packets(const px_scene *s) {
 
     px_string name = {"packets"};
     if (flight->operand.kind == PX_REGISTER)
-        name = px_name_layer(s->player.session, (px_layer){PX_LAYER_REGISTER, flight->operand});
+        name = px_name_register(s->player.session, flight->operand);
     return px_string_of("%.40s going %s", name.text,
                         px_compass_names[flight->instruction->direction]);
+}
+
+px_string px_name_end_of_ramp(double value) {
+    return px_string_of(fabs(value) < 1e6 && value == rint(value) ? "%.0f" : "%.3g", value);
+}
+
+size_t px_list_keys(const px_scene *s, px_legend_key keys[PX_MOST_KEYS]) {
+    size_t count = 0;
+    if (s->marks & PX_MARK_PACKET)
+        keys[count++] =
+            (px_legend_key){PX_ORANGE, px_name_packets(s), s->player.flight.instruction};
+    if (s->marks & PX_MARK_BUFFER)
+        keys[count++] = (px_legend_key){PX_ORANGE, {"in a buffer"}};
+    if (s->marks & PX_MARK_OVERWRITTEN)
+        keys[count++] = (px_legend_key){PX_FLASH, {"overwritten"}};
+    if (s->marks & PX_MARK_WAITING)
+        keys[count++] = (px_legend_key){px_mix(0, 0x808080, 0.6), {"faint: yet to leave"}};
+    if (s->marks & PX_MARK_IDLE)
+        keys[count++] = (px_legend_key){px_mix(0x808080, PX_IDLE, 0.35), {"idle PE"}};
+    if (s->trail.stops.count)
+        keys[count++] = (px_legend_key){PX_GREEN, {"followed pixel"}};
+    return count;
 }
 
 px_point px_scene_sample(const px_scene *s) {
@@ -84,11 +128,16 @@ px_passage px_scene_caption(const px_scene *s) {
 px_passage px_scene_narration(const px_scene *s) {
     const px_session *session = s->player.session;
     const px_instruction *next = px_upcoming(&session->replay);
-    if (!next || !px_is_playing_fast(&s->player))
-        return px_narrate(session, px_scene_sample(s));
-
     px_passage text = {""};
-    px_say(&text, "Playing%s%s", next->region ? ": " : "", next->region ? next->region : "");
+    if (next && px_is_playing_fast(&s->player)) {
+        px_say(&text, "Playing%s%s", next->region ? ": " : "", next->region ? next->region : "");
+        return text;
+    }
+
+    text = px_narrate(session, px_scene_sample(s));
+    px_passage comment = px_comment_now(session);
+    if (*comment.text)
+        px_say(&text, " \u201c%s\u201d", comment.text);
     return text;
 }
 
