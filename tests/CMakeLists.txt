@@ -43,7 +43,7 @@ foreach(test ${tests})
   endif()
 endforeach()
 
-set_tests_properties(web_page PROPERTIES SKIP_RETURN_CODE 77)
+set_tests_properties(python_notebook web_page PROPERTIES SKIP_RETURN_CODE 77)
 
 # Python itself has no sanitizers, so their library must be loaded first. It frees little at exit.
 foreach(name python_notebook python_process python_run python_sweep)

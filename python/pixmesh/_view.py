@@ -5,7 +5,7 @@ from __future__ import annotations
 import subprocess
 import tempfile
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -16,7 +16,7 @@ from ._catalogue import Description
 from ._errors import Error, Note
 from ._images import Array, FileName, Picture, clips_of, pixels_of
 from ._library import COMMAND, decode, encode
-from ._native_job import NativeJob
+from ._native_job import NativeJob, output_names
 from ._options import settings_of
 from ._programs import Program, Source, resolve
 
@@ -56,6 +56,9 @@ class Subject:
     options: Mapping[str, object]
 
     def view(self, height: int, more: Mapping[str, object]) -> View:
+        if "export" in {**self.options, **more}:
+            raise Error("a view takes no export; its save() writes the page")
+
         with tempfile.TemporaryDirectory(prefix="pixmesh-") as name:
             folder = Path(name)
             page = folder / "view.html"
@@ -106,6 +109,7 @@ def view(
     program: Program | None = None,
     /,
     *inputs: Picture,
+    outputs: str | Iterable[str] | None = None,
     height: int = View.HEIGHT,
     **options: object,
 ) -> View:
@@ -117,4 +121,5 @@ def view(
     `follow=(x, y)` draws one pixel's path, and `lesson=3` needs no program. `height` is the frame's.
     """
     arrays = clips_of(inputs) if options.get("video") else list(map(pixels_of, inputs))
-    return Subject(None if program is None else resolve(program), arrays, options).view(height, {})
+    subject = Subject(None if program is None else resolve(program), arrays, options)
+    return subject.view(height, {"only": name for name in output_names(outputs)[:1]})

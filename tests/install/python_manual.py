@@ -13,7 +13,10 @@ from pathlib import Path
 import pixmesh
 
 SOURCE = Path(__file__).resolve().parents[2]
-ELSEWHERE = re.compile(r"distributed|\.view")  # tests/python/test_sweep.py starts a cluster
+ELSEWHERE = ["distributed"]  # tests/python/test_sweep.py starts a cluster
+if not (SOURCE / "build/lib/pixmesh/page.html").exists():
+    print("skipped: view, since the web page was not built")
+    ELSEWHERE.append(".view")
 
 assert Path(pixmesh.__file__).is_relative_to(sys.prefix)
 assert importlib.resources.files(pixmesh).joinpath("py.typed").is_file()
@@ -31,7 +34,8 @@ assert (pixmesh.run("examples/loops/sobel.c", photo).image == sys.modules["cv2"]
 
 names = {}
 pages = (SOURCE / "README.md").read_text() + (SOURCE / "docs/python.md").read_text()
-blocks = [block for block in re.findall(r"^```python\n(.*?)^```", pages, re.M | re.S) if not ELSEWHERE.search(block)]
+blocks = re.findall(r"^```python\n(.*?)^```", pages, re.M | re.S)
+blocks = [block for block in blocks if not any(word in block for word in ELSEWHERE)]
 for block in blocks:
     with contextlib.redirect_stdout(io.StringIO()):
         exec(block, names)

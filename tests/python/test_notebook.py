@@ -3,18 +3,19 @@
 import os
 import sys
 import unittest
+from pathlib import Path
 
 import nbformat
-from harness import ROOT, SANITIZED, Case
+from browser import CHROMIUM, Browser
+from harness import HAS_PAGE, ROOT, SANITIZED, Case
 from ipykernel.kernelspec import write_kernel_spec
 from nbclient import NotebookClient
 
 NOTEBOOK = ROOT / "examples/rotation.ipynb"
+SKIPPED = 77
 
 
 class Notebook(Case):
-    @unittest.skip("the command cannot export a page yet")
-    @unittest.skipIf(SANITIZED, "it uses the library only as the other tests do")
     def test_it_runs_and_shows_the_picture_the_player_and_the_plots(self):
         notebook = nbformat.read(NOTEBOOK, 4)
         self.assertEqual([cell for cell in notebook.cells if cell.get("outputs")], [])
@@ -33,6 +34,31 @@ class Notebook(Case):
         self.assertEqual(sum("image/png" in data for data in shown), 2)
         self.assertNotIn("Warning", "".join(output.get("text", "") for output in outputs))
 
+        with self.subTest("the player"):
+            self.assert_plays(html)
+
+    def assert_plays(self, html):
+        """Its frame is sandboxed, so it has no storage and no address, and a process of its own."""
+        if not CHROMIUM:
+            self.skipTest("there is no Chromium")
+        Path("outputs.html").write_text(html)
+        browser = Browser()
+        self.addCleanup(browser.close)
+        browser.open(Path("outputs.html"))
+
+        [frame] = [target for target in browser.send("Target.getTargets")["targetInfos"] if target["type"] == "iframe"]
+        browser.session = browser.send("Target.attachToTarget", targetId=frame["targetId"], flatten=True)["sessionId"]
+        browser.send("Runtime.enable")
+
+        cycle = f"parseInt({browser.find('#cycle')}?.textContent.slice('Cycle '.length))"
+        start = browser.wait_for(cycle)  # the notebook opens it after cycle 0
+        browser.evaluate(f"{browser.find('#play')}.click()")
+        browser.wait_for(f"{cycle} > {start}")
+        self.assertEqual(browser.exceptions, [])
+
 
 if __name__ == "__main__":
+    if SANITIZED or not HAS_PAGE:
+        print("This needs the web page, and uses the library only as the other tests do under the sanitizers.")
+        sys.exit(SKIPPED)
     unittest.main()

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from harness import ASTRONAUT, CAMERA, PIXMESH, ROOT, Case, read_with_opencv
+from harness import ASTRONAUT, CAMERA, HAS_PAGE, PIXMESH, ROOT, Case, read_with_opencv
 
 import pixmesh
 
@@ -321,7 +321,7 @@ class Notebooks(Package):
             for name in outputs:
                 self.assertIn(f"{name}: ", Page(result._repr_html_()).text)
 
-    @unittest.skip("the command cannot export a page yet")
+    @unittest.skipUnless(HAS_PAGE, "the web page was not built")
     def test_view_embeds_the_commands_page(self):
         np.save("input0.npy", self.image)
         self.pixmesh("view", "sobel", "input0.npy", "--fit=8", "--machine=mpp", "--export=page.html")
@@ -331,9 +331,15 @@ class Notebooks(Package):
             self.assertEqual((tag, attributes["srcdoc"]), ("iframe", view.html))
         self.assertEqual(pixmesh.view("sobel", self.image, fit=8, machine="mpp").html, Path("page.html").read_text())
 
+        gx = pixmesh.run("sobel", self.image, outputs="gx").view().html
+        self.assertEqual(pixmesh.view("sobel", self.image, outputs=["gx"]).html, gx)
+        self.assertNotEqual(pixmesh.view("sobel", self.image).html, gx)
+        self.assertRaisesRegex(pixmesh.Error, "save", result.view, export="a.png")
+
         xy = np.zeros((4, 4, 2))
         self.assertIn("<html", pixmesh.view("warp", self.image, map=xy, machine={"alu_bits": 4}).html)
-        self.assertIn("<html", pixmesh.view(RUNNING_SUM, [self.image] * 2, video=True, fit=8).html)
+        with self.assertWarnsRegex(pixmesh.Note, "the last of 2 frames"):
+            self.assertIn("<html", pixmesh.view(RUNNING_SUM, [self.image] * 2, video=True, fit=8).html)
         self.assertRaisesRegex(pixmesh.Error, "did you mean 'follow'", pixmesh.view, "sobel", self.image, folow=1)
 
 

@@ -14,6 +14,7 @@ PIXMESH = os.path.abspath(os.environ.get("PIXMESH", ROOT / "build/bin/pixmesh"))
 CAMERA = ROOT / "examples/images/camera.png"
 ASTRONAUT = ROOT / "examples/images/astronaut.png"
 SANITIZED = "sanitized" in PIXMESH
+HAS_PAGE = (Path(PIXMESH).parents[1] / "lib/pixmesh/page.html").exists()
 
 
 def sampled(cases):

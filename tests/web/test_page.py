@@ -12,9 +12,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 from browser import CHROMIUM, PATIENCE, Browser
-from harness import ASTRONAUT, CAMERA, PIXMESH, SANITIZED, Case, read_with_opencv
+from harness import ASTRONAUT, CAMERA, HAS_PAGE, SANITIZED, Case, read_with_opencv
 
-HAS_PAGE = (Path(PIXMESH).parents[1] / "lib/pixmesh/page.html").exists()
 SKIPPED = 77
 
 DOUBLE = ".pixmesh 1\n.input image\n.output result\nin r0, image\nadd r0, r0, r0\nout result, r0\n"
