@@ -9,10 +9,10 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from harness import CAMERA, PIXMESH, Case
+from harness import CAMERA, HAS_PAGE, PIXMESH, Case
 
 BUILD = Path(PIXMESH).parents[1]
-with_page = unittest.skipUnless((BUILD / "lib/pixmesh/page.html").exists(), "SKIPPED: the page was not built")
+with_page = unittest.skipUnless(HAS_PAGE, "SKIPPED: the page was not built")
 
 
 def contents_of(path):
