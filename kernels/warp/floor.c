@@ -36,16 +36,16 @@ static px_operand load_mark(const axis_floor *f, px_operand index) {
     return px_unary(f->b, PX_OP_I32_FROM_I64, mark);
 }
 
-static void store_mark(const axis_floor *f, px_operand index, px_operand value, px_operand where) {
+static void store_mark(const axis_floor *f, px_operand index, px_operand value) {
     px_scatter(f->b, PX_OP_STORE_64, f->marks, px_add(f->b, f->row, index),
-               px_unary(f->b, PX_OP_U64_FROM_U32, value), where);
+               px_unary(f->b, PX_OP_U64_FROM_U32, value), px_everywhere());
 }
 
 /* The greatest of the distances, and of those in the parts before. */
 static px_operand farthest(const axis_floor *f, int which, px_operand distances) {
     px_operand here = px_reduce(f->b, PX_OP_REDUCE_MAX, distances, px_everywhere());
     px_operand so_far = px_max(f->b, here, load_mark(f, px_i32(which)));
-    store_mark(f, px_i32(which), so_far, px_everywhere());
+    store_mark(f, px_i32(which), so_far);
     return so_far;
 }
 
@@ -89,12 +89,13 @@ static px_operand patch_along(const px_warp *warp, px_axis axis) {
     return divide_up(warp->b, pixels_along(warp, axis), px_frame_length(axis));
 }
 
+/* A tap that does not count marks the first bucket, which is never looked at. */
 static void mark_trips(const axis_floor *f, const px_operand *trips, int count) {
     px_builder *b = f->b;
     for (int i = 0; i < count; i++) {
         px_operand is_back = px_lt(b, trips[i], px_i32(0));
         px_operand forward = px_select(b, is_back, px_add(b, trips[i], f->ring), trips[i]);
-        store_mark(f, px_shr(b, forward, f->bucket_bits), px_i32(1), trips[i]);
+        store_mark(f, px_shr(b, forward, f->bucket_bits), px_i32(1));
     }
 }
 

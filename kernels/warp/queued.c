@@ -77,9 +77,10 @@ static void turn(const router *r, const seat *from) {
 
 static void forward(px_builder *b, const seat *s, px_direction way) {
     px_packet packet = s->packet;
-    px_operand ready = px_and(b, s->taken, px_gt(b, packet.words[HOPS_LEFT], px_i32(0)));
+    px_operand has_hops = px_gt(b, packet.words[HOPS_LEFT], px_i32(0));
+    px_operand ready = px_and(b, s->taken, has_hops);
     px_operand goes = px_gt(b, ready, px_query(b, PX_OP_BLOCKED, way));
-    packet.words[HOPS_LEFT] = px_sub(b, packet.words[HOPS_LEFT], px_i32(1));
+    packet.words[HOPS_LEFT] = px_sub(b, packet.words[HOPS_LEFT], has_hops);
     px_send(b, goes, packet, way);
     leave(b, s, goes);
 }

@@ -3,35 +3,20 @@
 #include "simulator/fast/fast.h"
 
 #include "simulator/engine.h"
-#include "simulator/fast/cpu.h"
 #include "simulator/fast/flush.h"
 #include "simulator/fast/memory.h"
 #include "simulator/reference/reference.h"
 
-#include <omp.h>
 #include <stdlib.h>
-
-/* In PEs. For fewer, compiling a node takes longer than it saves. */
-enum { LEAST_AREA_TO_COMPILE = 96 * 96 };
 
 static bool start(px_simulator *s) {
     px_fast_state *engine = s->engine_state = calloc(1, sizeof *engine);
     if (!engine)
         return false;
 
-    const px_encoder *encoder = px_encoder_for(s->options.vector_level);
-    bool is_worth_compiling =
-        s->options.split_finely || px_area(s->planes.size) >= LEAST_AREA_TO_COMPILE;
-    if (encoder && is_worth_compiling && !s->options.only_interprets)
-        engine->compiler = px_host_compiler_create(encoder);
-    engine->lanes = px_lanes_for(s->options.vector_level);
-
-    engine->threads = s->options.threads ? s->options.threads : omp_get_max_threads();
-    engine->workers = calloc((size_t)engine->threads, sizeof *engine->workers);
     engine->live = px_live_registers(s->program, PX_WITH_PROBES);
-
-    return engine->workers && engine->live && px_trace_start(&engine->trace, s) &&
-           px_queue_start(&engine->queue, s->program);
+    return engine->live && px_runner_start(&engine->runner, &s->options, s->planes.size) &&
+           px_trace_start(&engine->trace, s) && px_queue_start(&engine->queue, s->program);
 }
 
 static void stop(px_simulator *s) {
@@ -39,10 +24,7 @@ static void stop(px_simulator *s) {
     if (!engine)
         return;
 
-    for (int i = 0; engine->workers && i < engine->threads; i++)
-        px_worker_free(&engine->workers[i]);
-    px_host_compiler_free(engine->compiler);
-    free(engine->workers);
+    px_runner_free(&engine->runner);
     free(engine->live);
     px_trace_free(&engine->trace);
     px_trace_free(&engine->turn);
@@ -54,6 +36,7 @@ static void forget(px_simulator *s) {
     px_fast_state *engine = px_fast_state_of(s);
     px_trace_clear(&engine->trace);
     px_trace_forget_bounds(&engine->trace, 0, PX_HOME_TRAFFIC);
+    px_runner_forget(&engine->runner);
     engine->stash.count = engine->foresight.count = 0;
     px_queue_clear(&engine->queue);
     engine->knows_recurrence = false;
@@ -144,7 +127,8 @@ static bool is_solvable(px_simulator *s) {
     engine->knows_recurrence =
         (engine->turn.views || px_trace_start(&engine->turn, s)) &&
         px_lift_turn(s, queue, &engine->trace, &engine->turn, &engine->recurrence) &&
-        px_find_roles(&engine->recurrence) && engine->recurrence.most_turns >= least_turns(s);
+        px_find_roles(&engine->recurrence) && !px_only_moves(&engine->recurrence) &&
+        engine->recurrence.most_turns >= least_turns(s);
     queue->is_refused = !engine->knows_recurrence;
     return engine->knows_recurrence;
 }
@@ -234,7 +218,8 @@ static bool flush(px_simulator *s, size_t index) {
 
 px_fast_effort px_effort_of(const px_simulator *s) {
     const px_fast_state *engine = px_fast_state_of(s);
-    return (px_fast_effort){engine->solved_turns, engine->sweeps, s->planes.bytes};
+    return (px_fast_effort){engine->solved_turns, engine->runner.sweeps, engine->runner.plans,
+                            s->planes.bytes};
 }
 
 const px_engine px_fast_engine = {start, stop, execute, flush, forget, .uses_vectors = true};

@@ -11,6 +11,7 @@
  *     native/   compiles runs of nodes to loops of machine code
  *     bind.c    works out the addresses for one strip of the frame
  *     sweep.c   runs the plan, by those loops or by interpret.c and lanes.c
+ *     runner.c  takes a trace through plan/, native/ and the sweep
  *     stash.c   holds the values that are stored without a flush
  *     foresight.c  looks ahead for reductions that can share a sweep
  *     flush.c   has the trace swept, all of it or a part, and takes the results
@@ -26,7 +27,7 @@ extern const px_engine px_fast_engine;
 /* What a simulator's fast engine has done so far. */
 typedef struct {
     uint64_t solved_turns; /* of loops, which it did not run one by one */
-    uint64_t sweeps;
+    uint64_t sweeps, plans;
     size_t plane_bytes; /* the most that it has held */
 } px_fast_effort;
 

@@ -3,7 +3,6 @@
 
 #include "simulator/fast/trace/early.h"
 
-#include <fenv.h>
 #include <limits.h>
 
 /* In PEs. Smaller planes stay in the cache, and a flush costs little. */
@@ -53,53 +52,9 @@ static bool keep_changed_homes(px_simulator *s, size_t index) {
     return true;
 }
 
-static bool run_plan(px_simulator *s, const px_host_loop *loops) {
-    px_fast_state *engine = px_fast_state_of(s);
-    const px_plan *plan = &engine->plan;
-    for (int band = 0; band < plan->bands; band++)
-        if (!px_worker_prepare(&engine->workers[band], plan))
-            return px_out_of_memory(s->error);
-
-#pragma omp parallel for num_threads(plan->bands) if (plan->bands > 1)
-    for (int band = 0; band < plan->bands; band++) {
-        /* OpenMP's threads are the host program's too, which may have changed how they round. */
-        fenv_t hosts;
-        fegetenv(&hosts);
-        fesetenv(FE_DFL_ENV);
-        px_sweep_band(&engine->workers[band], &engine->trace, plan, engine->lanes, loops, band);
-        fesetenv(&hosts);
-    }
-    return true;
-}
-
-static const px_node *first_fault(const px_trace *trace) {
-    for (const px_node *node = trace->nodes; node < trace->nodes + trace->count; node++)
-        if (node->kind == PX_NODE_CHECK && node->value != PX_NO_FAULT)
-            return node;
-    return NULL;
-}
-
-/* A sweep reads nothing that it writes, so the interpreter can run it again to locate a fault. */
 static bool sweep(px_simulator *s) {
     px_fast_state *engine = px_fast_state_of(s);
-    px_trace *trace = &engine->trace;
-    size_t bytes = (size_t)trace->count * sizeof *trace->nodes;
-    engine->sweeps++;
-
-    if (engine->compiler) {
-        memcpy(engine->unscheduled, trace->nodes, bytes);
-        px_schedule(trace, &s->options, engine->threads, px_host_target(engine->compiler),
-                    &engine->plan);
-        const px_host_loop *loops = px_compile_plan(engine->compiler, trace, &engine->plan);
-        if (loops && !run_plan(s, loops))
-            return false;
-        if (loops && !first_fault(trace))
-            return true;
-        memcpy(trace->nodes, engine->unscheduled, bytes);
-    }
-
-    px_schedule(trace, &s->options, engine->threads, NULL, &engine->plan);
-    return run_plan(s, NULL);
+    return px_run_trace(&engine->runner, &engine->trace, &s->options, s->error);
 }
 
 static void raise_fault(px_simulator *s, const px_node *check) {
@@ -115,7 +70,7 @@ static void raise_fault(px_simulator *s, const px_node *check) {
 static bool collect_findings(px_simulator *s) {
     px_fast_state *engine = px_fast_state_of(s);
     const px_trace *trace = &engine->trace;
-    const px_node *fault = first_fault(trace);
+    const px_node *fault = px_first_fault(trace);
     if (fault) {
         raise_fault(s, fault);
         return false;
@@ -143,7 +98,7 @@ static void install_planes(px_simulator *s, size_t index) {
         if (node->kind == PX_NODE_KEEP)
             px_plane_install(&s->planes, node->subject, node->data);
         if (node->kind == PX_NODE_KEEP && node->subject < PX_HOME_TRAFFIC)
-            trace->plane_bounds[node->subject] = node->bounds;
+            trace->plane_bounds[node->subject] = px_round_bounds(node->bounds);
     }
     for (int i = 0; i < trace->met_count; i++)
         if (!needs_plane(s, trace->met[i], index))
@@ -209,7 +164,21 @@ static bool add_stores(px_simulator *s, const px_early_run *run, void **planes) 
     return true;
 }
 
-static bool run_early(px_simulator *s, const px_home_needs *needs, const px_early_run *run) {
+/* In a loop, bounds that are only worked out may start far too wide, or grow in every turn. Then
+ * lanes are large, and no trace is like the last. So such a value is measured. */
+static void settle_bounds(const px_simulator *s, px_node *stored, px_type type) {
+    const px_runner *runner = &px_fast_state_of(s)->runner;
+    bool is_settled = px_same_bounds(stored->bounds, px_round_bounds(stored->bounds));
+    if (is_settled && (type != PX_TYPE_I32 || runner->has_repeated))
+        return;
+
+    px_bounds measured = px_measure_stored(&s->planes, runner->lanes, type, stored->data);
+    bool is_narrow = !px_same_bounds(measured, px_any_value(false));
+    stored->bounds = px_round_bounds(is_narrow ? measured : stored->bounds);
+}
+
+static bool run_early(px_simulator *s, size_t index, const px_home_needs *needs,
+                      const px_early_run *run) {
     px_fast_state *engine = px_fast_state_of(s);
     px_trace *trace = &engine->trace;
     int count = trace->count;
@@ -227,6 +196,11 @@ static bool run_early(px_simulator *s, const px_home_needs *needs, const px_earl
     for (int i = 0; i < count; i++)
         if (planes[i])
             px_trace_use_store(trace, i, run->stored_as[i], planes[i]);
+    for (int i = 0; i < count && index == engine->last_early_run; i++)
+        if (planes[i] && !trace->nodes[i].wide)
+            settle_bounds(s, &trace->nodes[i], run->stored_as[i]);
+    engine->last_early_run = index;
+
     collect_garbage(s, needs);
     return true;
 }
@@ -263,7 +237,7 @@ static bool run_in_cheapest_way(px_simulator *s, size_t index, px_register_set w
 
     const px_early_run *run = cost_of(engine, least) < cost_of(engine, &most) ? least : &most;
     if (cost_of(engine, run) < cost_of_flush(s, index))
-        return run_early(s, &needs, run);
+        return run_early(s, index, &needs, run);
     return px_flush_trace(s, index);
 }
 

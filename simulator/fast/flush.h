@@ -4,20 +4,16 @@
 
 #include "simulator/fast/foresight.h"
 #include "simulator/fast/loops/recurrence.h"
+#include "simulator/fast/runner.h"
 #include "simulator/fast/stash.h"
-#include "simulator/fast/sweep.h"
 
 typedef struct {
-    const px_lanes *lanes;
     px_register_set *live; /* before each instruction, and at the end */
-    int threads;
-    px_worker *workers;
-    px_host_compiler *compiler; /* NULL if this host or this mesh is not for it */
     px_trace trace;
-    px_plan plan;
-    px_node unscheduled[PX_TRACE_CAPACITY]; /* the trace's nodes, in case they must be run again */
+    px_runner runner;
 
     px_node postponed[PX_TRACE_CAPACITY]; /* the trace's nodes, during an early run */
+    size_t last_early_run;                /* the instruction that it came before */
     px_stash stash;
     px_foresight foresight;
 
@@ -26,7 +22,7 @@ typedef struct {
     bool knows_recurrence;
     px_recurrence recurrence; /* of the turns in the queue */
 
-    uint64_t solved_turns, sweeps;
+    uint64_t solved_turns;
 } px_fast_state;
 
 static inline px_fast_state *px_fast_state_of(const px_simulator *s) {

@@ -1,6 +1,6 @@
 #include "simulator/fast/stash.h"
 
-enum { EIGHTHS = 8 };
+enum { EIGHTHS = 8, PIECE = 256 };
 
 static size_t bytes_of_eighth(const px_planes *planes) {
     return px_plane_bytes(planes, true) / EIGHTHS;
@@ -52,4 +52,25 @@ void px_stash_collect(px_stash *stash, px_planes *planes, const px_trace *trace)
             px_plane_give_back(planes, stash->planes[i].plane);
     }
     stash->count = kept;
+}
+
+px_bounds px_measure_stored(const px_planes *planes, const px_lanes *lanes, px_type type,
+                            const void *stored) {
+    int32_t least = INT32_MAX;
+    int32_t most = INT32_MIN;
+    for (int y = 0; y < planes->size.height; y++) {
+        for (int x = 0; x < planes->size.width; x += PIECE) {
+            int32_t words[PIECE];
+            size_t count = (size_t)PX_MIN(planes->size.width - x, PIECE);
+            size_t offset = px_plane_index(planes, x, y) * px_types[type].size;
+            lanes->widen(type, words, (const char *)stored + offset, count);
+            for (size_t i = 0; i < count; i++) {
+                least = PX_MIN(least, words[i]);
+                most = PX_MAX(most, words[i]);
+            }
+        }
+        if (least < INT16_MIN || most > UINT16_MAX)
+            return px_any_value(false);
+    }
+    return (px_bounds){least, most};
 }

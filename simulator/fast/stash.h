@@ -4,6 +4,7 @@
 #ifndef PX_SIMULATOR_FAST_STASH_H
 #define PX_SIMULATOR_FAST_STASH_H
 
+#include "simulator/fast/lanes.h"
 #include "simulator/fast/trace/trace.h"
 
 enum { PX_MOST_STASH_PLANES = 96 };
@@ -24,5 +25,10 @@ static inline bool px_stash_has_room(const px_stash *stash, int values) {
 void *px_stash_take(px_stash *stash, px_planes *planes, px_type type, px_error *error);
 /* Frees whatever no node of the trace reads. */
 void px_stash_collect(px_stash *stash, px_planes *planes, const px_trace *trace);
+
+/* The bounds of a stored value of at most 32 bits, by looking at it. Where it needs more than 16,
+ * they may be any. */
+px_bounds px_measure_stored(const px_planes *planes, const px_lanes *lanes, px_type type,
+                            const void *stored);
 
 #endif

@@ -62,6 +62,29 @@ TEST(values_that_wait_in_a_loop_do_not_pile_up) {
     assert_int_equal(effort_for(many).plane_bytes, effort_for(few).plane_bytes);
 }
 
+TEST(a_loop_is_planned_only_until_its_bounds_settle) {
+    px_fast_effort effort = effort_for("again:\n rem r1 r1 1000003\n mul r1 r1 7919\n"
+                                       "gt r2 r1 0\n gt r3 r1 9\n xor r2 r2 r3\n add r4 r4 r2\n"
+                                       "add r3 r4 r1\n reduce.max s0 r3\n loop s3 100 again");
+    if (px_best_vector_level() == PX_VECTOR_BASELINE)
+        skip(); /* only compiled plans are kept */
+    assert_in_range(effort.sweeps, 100, 101);
+    assert_in_range(effort.plans, 2, 20);
+}
+
+TEST(a_division_by_a_constant_is_exact_for_every_dividend) {
+    static const int divisors[] = {1, 2, 3, 7, 10, 255, 641, 1920, 32767, 40000, INT32_MAX};
+    for (size_t i = 0; i < PX_COUNT(divisors); i++) {
+        char text[512];
+        snprintf(text, sizeof text,
+                 ".input a\n .output results type=i32 channels=2\n mul r0 y 256\n add r0 r0 x\n"
+                 "div r1 r0 %d\n rem r2 r0 %d\n out results r1 0\n out results r2 1",
+                 divisors[i], divisors[i]);
+        compare_engines(text, (px_size){256, 8}, (px_simulator_options){0}, 0);
+        compare_engines(text, (px_size){256, 128}, (px_simulator_options){0}, 0);
+    }
+}
+
 /* Random programs, thick with reductions, branches and values of few bits. They use r0 to r5, and
  * s0 to s2. */
 
@@ -82,7 +105,7 @@ static void add_guard(px_text *text) {
 
 static void add_arithmetic(px_text *text) {
     add_guard(text);
-    const char *name = ANY_OF("add", "sub", "mul", "rem", "rem", "min", "max", "and", "gt", "xor");
+    const char *name = ANY_OF("add", "sub", "mul", "rem", "div", "min", "max", "and", "gt", "xor");
     px_text_add(text, "%s r%d r%d ", name, word(), word());
     if (one_in(2))
         px_text_add(text, "r%d\n", word());
@@ -110,7 +133,10 @@ static void add_move(px_text *text) {
 
 static void add_step(px_text *text) {
     int choice = random_between(0, 19);
-    if (choice < 9) {
+    if (one_in(30)) {
+        int counter = word();
+        px_text_add(text, "gt r6 r%d 0\n sub r%d r%d r6\n", counter, counter, counter);
+    } else if (choice < 9) {
         add_arithmetic(text);
     } else if (choice < 13) {
         add_guard(text);
@@ -145,7 +171,7 @@ static void add_block(px_text *text, int depth, int *labels) {
         if (one_in(3)) {
             px_text_add(text, "mov s%d 0\n again%d:\n", 3 + depth, label);
             add_block(text, depth + 1, labels);
-            px_text_add(text, "loop s%d %d again%d\n", 3 + depth, random_between(1, 4), label);
+            px_text_add(text, "loop s%d %d again%d\n", 3 + depth, random_between(1, 6), label);
             continue;
         }
 
@@ -157,13 +183,28 @@ static void add_block(px_text *text, int depth, int *labels) {
     }
 }
 
+/* Its one reduction comes round again and again, so its values are measured and its plan kept. */
+static void add_polled_loop(px_text *text) {
+    px_text_add(text, "again:\n");
+    for (int steps = random_between(3, 20); steps > 0; steps--) {
+        if (one_in(3))
+            add_move(text);
+        else
+            add_arithmetic(text);
+    }
+    px_text_add(text, "reduce.sum s2 r%d\n add s5 s5 s2\n loop s3 12 again\n mov s2 s5\n", word());
+}
+
 TEST(engines_agree_on_random_programs_of_reductions) {
     for (int seed = 0; seed < seeds_or(150); seed++) {
         seed_random(seed);
         px_text text = {0};
         int labels = 0;
         px_text_add(&text, "%s and r2 r0 1\n rem r3 r1 200\n mov r4 x\n", prologue);
-        add_block(&text, 0, &labels);
+        if (one_in(3))
+            add_polled_loop(&text);
+        else
+            add_block(&text, 0, &labels);
         for (int i = random_between(1, 5); i < 5; i++)
             px_text_add(&text, "out more r%d %d\n", i, i - 1);
         px_text_add(&text, "%s %s", one_in(2) ? "out.64 wides d0 0\n" : "", epilogue);
@@ -180,6 +221,8 @@ int main(void) {
         cmocka_unit_test(a_reduction_that_depends_on_another_waits_for_it),
         cmocka_unit_test(stored_values_take_only_the_bytes_that_they_need),
         cmocka_unit_test(values_that_wait_in_a_loop_do_not_pile_up),
+        cmocka_unit_test(a_loop_is_planned_only_until_its_bounds_settle),
+        cmocka_unit_test(a_division_by_a_constant_is_exact_for_every_dividend),
         cmocka_unit_test(engines_agree_on_random_programs_of_reductions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -119,6 +119,8 @@ bool px_lift_turn(const px_simulator *s, const px_turn_queue *queue, const px_tr
 
 /* roles.c. False unless every variable has a role, and every guard a total. */
 bool px_find_roles(px_recurrence *loop);
+/* Whether it does nothing but move planes, in ways that the views of a trace can follow. */
+bool px_only_moves(const px_recurrence *loop);
 /* The test for equality without which the term is 0; or PX_NO_TERM. */
 int px_only_test_of(const px_recurrence *loop, int term);
 

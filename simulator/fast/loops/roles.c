@@ -406,3 +406,14 @@ bool px_find_roles(px_recurrence *loop) {
     }
     return true;
 }
+
+bool px_only_moves(const px_recurrence *loop) {
+    for (int i = 0; i < loop->variable_count; i++) {
+        const px_loop_variable *v = &loop->variables[i];
+        bool mirrors = v->motion.edges[PX_AXIS_X] == PX_EDGE_MIRROR ||
+                       v->motion.edges[PX_AXIS_Y] == PX_EDGE_MIRROR;
+        if (v->role != PX_VARIABLE_FIXED && (v->role != PX_VARIABLE_STREAM || mirrors))
+            return false;
+    }
+    return loop->guard_count == 0;
+}

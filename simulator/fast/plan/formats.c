@@ -36,7 +36,10 @@ static px_type smallest_lanes(const px_trace *trace, const px_compile_target *ta
     if (!can_be_small(plan, node))
         return PX_TYPE_I32;
 
+    /* An early run may know that an array's elements are smaller than their type. */
     px_bounds all = plan->formats[number].bounds;
+    if (node->kind == PX_NODE_INPUT)
+        all = px_bounds_of_type(node->store->type);
     for (int s = 0; s < node->source_count; s++)
         all = px_either_range(all, px_trace_bounds(trace, node->sources[s]));
 

@@ -71,6 +71,38 @@ static px_view known_result(px_trace *trace, px_opcode opcode, px_view a, px_vie
     }
 }
 
+static px_view with_word(px_trace *trace, px_opcode opcode, px_view a, int64_t word) {
+    px_view b = px_trace_constant(trace, false, (uint64_t)word);
+    return px_trace_compute(trace, opcode, a, b, b);
+}
+
+/* No host divides whole vectors of integers. But for a small enough dividend, a multiplication by
+ * 2^k / d, rounded up, and then a shift by k are exact. */
+static px_view divide_by_constant(px_trace *trace, bool is_remainder, px_view a, px_view b) {
+    px_bounds dividend = px_trace_bounds(trace, a);
+    int64_t divisor = (int32_t)trace->nodes[b.node].value;
+    if (trace->nodes[b.node].kind != PX_NODE_CONSTANT || divisor <= 0 || dividend.least < 0)
+        return UNKNOWN;
+
+    int64_t most = (int64_t)dividend.most;
+    for (int k = 0; k < 31; k++) {
+        int64_t power = INT64_C(1) << k;
+        int64_t factor = (power + divisor - 1) / divisor;
+        if (most * factor > INT32_MAX || most * (factor * divisor - power) >= power)
+            continue;
+
+        px_view quotient = with_word(trace, PX_OP_SHR, with_word(trace, PX_OP_MUL, a, factor), k);
+        if (!is_remainder)
+            return quotient;
+        px_view whole = px_trace_compute(trace, PX_OP_MUL, quotient, b, b);
+        px_view remainder = px_trace_compute(trace, PX_OP_SUB, a, whole, whole);
+
+        /* These change nothing but its bounds. */
+        return with_word(trace, PX_OP_MIN, with_word(trace, PX_OP_MAX, remainder, 0), divisor - 1);
+    }
+    return UNKNOWN;
+}
+
 px_view px_trace_compute(px_trace *trace, px_opcode opcode, px_view a, px_view b, px_view c) {
     const px_operation *operation = &px_operations[opcode];
     const px_node *of[] = {&trace->nodes[a.node], &trace->nodes[b.node], &trace->nodes[c.node]};
@@ -85,5 +117,7 @@ px_view px_trace_compute(px_trace *trace, px_opcode opcode, px_view a, px_view b
                                  px_evaluate(opcode, of[0]->value, of[1]->value, of[2]->value));
 
     px_view known = known_result(trace, opcode, a, b, c);
+    if (opcode == PX_OP_DIV || opcode == PX_OP_REM)
+        known = divide_by_constant(trace, opcode == PX_OP_REM, a, b);
     return known.node >= 0 ? known : px_trace_add(trace, node);
 }

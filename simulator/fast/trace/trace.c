@@ -107,11 +107,28 @@ px_bounds px_trace_bounds(const px_trace *trace, px_view view) {
     return px_is_shifted(view) ? px_either_range(bounds, (px_bounds){0, 0}) : bounds;
 }
 
+px_bounds px_round_bounds(px_bounds bounds) {
+    int bits = px_range_bits(bounds);
+    if (bits == 64)
+        return bounds;
+    double count = (double)(UINT64_C(1) << bits);
+    return bounds.least < 0 ? (px_bounds){-count / 2, count / 2 - 1} : (px_bounds){0, count - 1};
+}
+
 bool px_trace_fits_mask(const px_trace *trace, px_view view, uint64_t mask) {
     const px_node *node = &trace->nodes[view.node];
     if (mask == (node->wide ? UINT64_MAX : UINT32_MAX))
         return true;
     return node->bounds.least >= 0 && node->bounds.most <= (double)mask;
+}
+
+/* a - (a > 0), which its sources' bounds alone would allow to be negative. */
+static bool counts_down_to_zero(const px_trace *trace, const px_node *node) {
+    if (node->opcode != PX_OP_SUB || px_is_shifted(node->sources[1]))
+        return false;
+    const px_node *test = &trace->nodes[node->sources[1].node];
+    return test->opcode == PX_OP_GT && px_same_view(test->sources[0], node->sources[0]) &&
+           px_trace_is_zero(trace, test->sources[1]);
 }
 
 static px_bounds find_bounds(const px_trace *trace, const px_node *node) {
@@ -126,6 +143,8 @@ static px_bounds find_bounds(const px_trace *trace, const px_node *node) {
     case PX_NODE_CONSTANT:
         return px_bounds_of_constant(node->value, node->wide);
     case PX_NODE_COMPUTE:
+        if (counts_down_to_zero(trace, node) && sources[0].least >= 0)
+            return (px_bounds){0, sources[0].most};
         return px_bound_result(node->opcode, sources);
     case PX_NODE_SLIDE:
         return px_either_range(sources[0], (px_bounds){0, 0});

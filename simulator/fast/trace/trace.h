@@ -168,6 +168,11 @@ px_view px_trace_add(px_trace *trace, px_node node);
 px_view px_trace_constant(px_trace *trace, bool wide, uint64_t bits);
 bool px_trace_is_zero(const px_trace *trace, px_view view);
 px_bounds px_trace_bounds(const px_trace *trace, px_view view);
+static inline bool px_same_bounds(px_bounds a, px_bounds b) {
+    return a.least == b.least && a.most == b.most;
+}
+/* Outwards, to powers of two. Those of a value that goes round a loop then soon stop changing. */
+px_bounds px_round_bounds(px_bounds bounds);
 /* Whether it has no bits beyond the mask, which is a power of two less one. */
 bool px_trace_fits_mask(const px_trace *trace, px_view view, uint64_t mask);
 /* A *flag* is 0 or 1. */
