@@ -12,7 +12,12 @@ static void start(px_converter *c, px_ir *ir, const px_ast *node) {
     c->position = node->position;
     c->depth = c->loops = 0;
     c->size = c->pointees.count = c->adopted.count = c->swapped.count = 0;
-    c->turn = NULL;
+    c->outer_arrays.count = c->lookups.count = c->views.count = 0;
+    memset(c->divisors, 0, sizeof c->divisors);
+    c->turn = c->detour_mark = c->first_exit = NULL;
+    c->arm = NULL;
+    c->last_trip = NULL;
+    c->detours.count = 0;
     c->trip_start = c->local_offsets = (px_body){0};
 
     const px_c_symbol *function = px_function_around(node)->symbol;
@@ -58,16 +63,16 @@ static void drop_unused_objects(px_ir *ir, px_usage usage) {
 /* What an outer pointer points to is taken for a lone variable until the pointer is indexed. With
  * both `*p` and `p[i]`, the same memory would have two objects. Such pointers are noted, and the
  * site is then converted again. */
-static bool finds_more_arrays(px_converter *c) {
-    size_t known = c->indexed.count;
+static void learn_of_arrays(px_converter *c) {
     PX_EACH(pointee, c->pointees)
         if ((*pointee)->is_touched && (*pointee)->is_indexed)
-            PX_ADD(c->arena, c->indexed, (*pointee)->pointer->name);
-    return c->indexed.count > known;
+            px_learn(c, PX_IS_INDEXED, (*pointee)->pointer->name);
 }
 
 static void try_site(px_converter *c, const px_ast *node, px_site *site) {
-    if (setjmp(c->escape)) {
+    c->site = node;
+    c->lessons.count = 0;
+    if (setjmp(c->escape) == PX_DECLINED) {
         site->ir = (px_ir){c->arena};
         site->loop = NULL;
         site->refusal = c->refusal;
@@ -75,18 +80,19 @@ static void try_site(px_converter *c, const px_ast *node, px_site *site) {
         return;
     }
 
-    c->site = node;
-    c->indexed.count = 0;
-    px_body statements;
-    do {
-        start(c, &site->ir, node);
-        statements = px_site_statements(c);
-    } while (finds_more_arrays(c));
+    start(c, &site->ir, node);
+    site->declarations = site->prologue = site->epilogue = site->caveat = NULL;
+    px_body statements = px_site_statements(c);
+    learn_of_arrays(c);
+    px_check_offsets(c, statements);
     check_size(c, statements);
 
     c->size = 0;
+    statements = px_settle_detours(c, site, statements);
     if (c->turn)
         px_hand_back_swaps(c, site, statements);
+    px_guard_walkers(c);
+    statements = px_settle_views(c, px_settle_lookups(c, site, statements));
     px_shape_site(c, site, statements);
     px_body whole = px_alone(c->ir, site->loop);
     check_size(c, whole);
@@ -105,20 +111,63 @@ static void try_site(px_converter *c, const px_ast *node, px_site *site) {
     drop_unused_objects(c->ir, usage);
 }
 
-/* If following swaps does not help either, the first refusal stands. */
-void px_convert_site(px_converter *c, const px_ast *node, px_site *site) {
+/* If following swaps gets no further, the first refusal stands. */
+static void try_with_swaps(px_converter *c, const px_ast *node, px_site *site) {
     px_site swapping = *site;
-    c->stores_pointers = false;
+    c->stores_pointers = c->is_uncounted = false;
     try_site(c, node, site);
     if (site->loop || !c->stores_pointers)
         return;
 
+    bool was_uncounted = c->is_uncounted;
     c->follows_swaps = true;
+    c->is_uncounted = false;
     try_site(c, node, &swapping);
     c->follows_swaps = false;
     if (swapping.loop && swapping.swaps.count) {
         swapping.refusal = site->refusal;
         *site = swapping;
+    } else if (!swapping.loop && c->is_uncounted) {
+        site->refusal = swapping.refusal;
+    }
+    c->is_uncounted |= was_uncounted;
+}
+
+static bool holds_loop(const px_ast *node) {
+    PX_EACH(child, node->children)
+        if ((px_is_loop(*child) && !px_runs_once(*child)) || holds_loop(*child))
+            return true;
+    return false;
+}
+
+static void try_with_open_end(px_converter *c, const px_ast *node, px_site *site) {
+    px_site open = *site;
+    try_with_swaps(c, node, site);
+    if (site->loop || !c->is_uncounted || !holds_loop(node))
+        return;
+
+    c->is_open_ended = open.is_open_ended = true;
+    try_with_swaps(c, node, &open);
+    c->is_open_ended = false;
+    if (open.loop) {
+        open.refusal = site->refusal;
+        *site = open;
+    }
+}
+
+/* Detours are the last resort, since they may leave the loop to the host after all. */
+void px_convert_site(px_converter *c, const px_ast *node, px_site *site) {
+    px_site partial = *site;
+    try_with_open_end(c, node, site);
+    if ((site->loop && !site->is_open_ended) || site->flags_are_to_blame)
+        return;
+
+    c->takes_detours = true;
+    try_with_open_end(c, node, &partial);
+    c->takes_detours = false;
+    if (partial.loop && !(site->loop && partial.is_open_ended)) {
+        partial.refusal = partial.is_open_ended ? partial.refusal : site->refusal;
+        *site = partial;
     }
 }
 
@@ -172,7 +221,8 @@ static px_object *convert_parameter(px_converter *c, const px_ast *declaration) 
 
 bool px_convert_function(px_converter *c, const px_ast *definition, px_c_file *file,
                          px_error *error) {
-    if (setjmp(c->escape)) {
+    c->lessons.count = 0;
+    if (setjmp(c->escape) == PX_DECLINED) {
         px_raise(error, PX_ERROR_INPUT, "%s cannot run on the mesh: %s", definition->symbol->name,
                  c->refusal.text);
         px_locate(error, file->source, c->refusal.position);
