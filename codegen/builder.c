@@ -33,7 +33,7 @@ bool px_builder_start(px_builder *b, const char *name, px_error *error) {
 static bool run_passes(const px_compilation *c) {
     static bool (*const passes[])(const px_compilation *) = {px_share_subexpressions,
                                                              px_remove_dead_code, px_join_shifts,
-                                                             px_fold_copies, px_allocate_registers};
+                                                             px_update_in_place, px_fold_copies, px_allocate_registers};
 
     for (size_t i = 0; i < PX_COUNT(passes); i++) {
         PX_ASSERT_SOUND(c->program, PX_VIRTUAL_REGISTERS);
@@ -46,8 +46,8 @@ static bool run_passes(const px_compilation *c) {
 
 px_program *px_builder_finish(px_builder *b, px_array_set wanted,
                               const int registers[PX_FILE_COUNT]) {
-    if (!b->failed &&
-        run_passes(&(px_compilation){b->program, wanted, registers, b->error, b->model}))
+    px_compilation c = {b->program, wanted, registers, b->error, b->model, b->updates_in_place};
+    if (!b->failed && run_passes(&c))
         return b->program;
     px_program_free(b->program);
     return NULL;

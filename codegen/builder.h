@@ -21,6 +21,7 @@ typedef struct {
     px_program *program;
     px_error *error;
     const px_mesh_model *model; /* if it is set, shifts may be joined into diagonal ones */
+    bool updates_in_place;      /* for a maker that never does so itself, as the translator */
     bool failed;
     /* Every new instruction takes these. */
     px_position position;

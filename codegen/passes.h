@@ -12,7 +12,11 @@ typedef struct {
     const int *registers; /* how many the machine has, by file */
     px_error *error;
     const px_mesh_model *model; /* NULL if only the registers are known */
+    bool updates_in_place;      /* as in px_builder */
 } px_compilation;
+
+/* Whether the instruction reads the register, as a source, a guard or a result that it may keep. */
+bool px_reads_operand(const px_instruction *in, px_operand value);
 
 /* Computes a repeated expression once. */
 bool px_share_subexpressions(const px_compilation *c);
@@ -22,6 +26,9 @@ bool px_remove_dead_code(const px_compilation *c);
 
 /* Joins straight shifts into diagonal ones, wherever that saves a move on the model. */
 bool px_join_shifts(const px_compilation *c);
+
+/* Spares copies and selects, by writing a register where it stands and under a guard. */
+bool px_update_in_place(const px_compilation *c);
 
 /* Turns `t = op ...; v = t` into `v = op ...`. */
 bool px_fold_copies(const px_compilation *c);

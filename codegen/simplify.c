@@ -154,7 +154,7 @@ static bool is_plain_shift(const joining *j, const px_instruction *in) {
     return px_operation_of(in)->form == PX_FORM_SHIFT && is_expression(j->program, j->facts, in);
 }
 
-static bool reads(const px_instruction *in, px_operand value) {
+bool px_reads_operand(const px_instruction *in, px_operand value) {
     px_operand uses[PX_MOST_USES];
     for (int i = px_uses(in, uses); i-- > 0;)
         if (px_same_operand(uses[i], value))
@@ -190,7 +190,7 @@ static bool hand_to_readers(const joining *j, px_instruction *maker) {
     size_t first = (size_t)(maker - code->items) + 1;
     for (size_t i = first; unmet > 0 && i < PX_MIN(code->count, first + FARTHEST_READER); i++) {
         px_instruction *reader = &code->items[i];
-        if (!reads(reader, value))
+        if (!px_reads_operand(reader, value))
             continue;
 
         /* A reader that is being dropped is now only a copy. */

@@ -30,6 +30,7 @@ typedef struct {
     px_lowering *l;
     const px_stmt *s;
     px_divergence *known;
+    px_operand first; /* of a FOR: its counter's first value */
     PX_VECTOR(pin) pins;
     px_operand going; /* the PEs that are still in a diverging loop; otherwise absent */
     bool must_retry;
@@ -159,6 +160,28 @@ static void step_counter(attempt *a) {
     store_pins(a);
 }
 
+/* The end of a loop that the controller can count with one instruction for each trip: its counter is
+ * a uniform int, which rises by 1 to a fixed limit. Otherwise absent. */
+static px_operand counted_end(const attempt *a) {
+    px_lowering *l = a->l;
+    const px_stmt *s = a->s;
+    bool rises = s->kind == PX_DO_FOR && s->step == 1 && !s->stop &&
+                 (s->comparison == PX_C_LT || s->comparison == PX_C_LE);
+    if (!rises || a->known->diverges || s->object->type != PX_TYPE_I32 ||
+        s->limit->type != PX_TYPE_I32 || px_varies(l->values[s->object->number].operand))
+        return (px_operand){PX_ABSENT};
+
+    px_usage usage = px_usage_of(l->ir, s->body);
+    if (px_used(usage, s->object, PX_WRITTEN) || px_mentions(s->limit, s->object) ||
+        !px_is_invariant(usage, s->limit))
+        return (px_operand){PX_ABSENT};
+
+    px_operand limit = px_lower_operand(l, s->limit);
+    if (px_varies(limit))
+        return (px_operand){PX_ABSENT};
+    return px_add(l->b, limit, px_i32(px_includes_limit(s)));
+}
+
 static void lower_loop(attempt *a) {
     px_lowering *l = a->l;
     const px_stmt *s = a->s;
@@ -174,6 +197,16 @@ static void lower_loop(attempt *a) {
     if (l->predicate.any.kind != PX_ABSENT)
         px_jump_unless(l->b, l->predicate.any, done);
     l->predicate = (px_predicate){.where = running};
+
+    px_loop counted = {.limit = counted_end(a), .body = again, .done = done};
+    if (counted.limit.kind != PX_ABSENT) {
+        counted.counter = l->values[s->object->number].operand;
+        px_jump_unless(l->b, px_lt(l->b, a->first, counted.limit), done);
+        px_place(l->b, again);
+        lower_block(a, s->body);
+        px_loop_end(l->b, counted);
+        return;
+    }
 
     px_place(l->b, again);
     if (s->kind == PX_DO_FOR)
@@ -220,6 +253,8 @@ void px_lower_control(px_lowering *l, const px_stmt *s) {
         l->b->position = s->position;
 
         a = (attempt){l, s, divergence_of(l, s)};
+        if (s->kind == PX_DO_FOR)
+            a.first = px_force(l, l->values[s->object->number]);
         pin_variables(&a, usage);
         if (s->kind == PX_DO_IF)
             lower_branch(&a);

@@ -1,6 +1,6 @@
 #include "translator/mesh/links.h"
 
-enum { HOPS_IN_A_TRIP = 8 };
+enum { TRIP_BITS = 3, HOPS_IN_A_TRIP = 1 << TRIP_BITS };
 
 px_object *px_add_variable(px_ir *ir, px_body *to, const char *name, const px_expr *value) {
     px_object *variable = px_new_variable(ir, name, value->type);
@@ -21,9 +21,10 @@ const px_expr *px_fetch(px_ir *ir, const px_expr *value, const px_expr *is_sourc
 }
 
 void px_add_hops(px_ir *ir, px_body *to, const px_expr *count, px_body hop) {
-    const px_expr *limit = px_get(ir, px_add_variable(ir, to, "hops", count));
-    px_stmt *loop = px_counted_loop(ir, (px_position){0}, "hop", 0, limit);
-    loop->step = HOPS_IN_A_TRIP;
+    const px_expr *padded = px_in_ints(ir, PX_C_ADD, count, px_int(ir, HOPS_IN_A_TRIP - 1));
+    px_object *trips =
+        px_add_variable(ir, to, "trips", px_in_ints(ir, PX_C_SHR, padded, px_int(ir, TRIP_BITS)));
+    px_stmt *loop = px_counted_loop(ir, (px_position){0}, "hops", 0, px_get(ir, trips));
     for (int i = 0; i < HOPS_IN_A_TRIP; i++)
         px_extend(ir, &loop->body, hop);
     PX_ADD(ir->arena, *to, loop);

@@ -235,6 +235,25 @@ px_lazy *px_save_values(px_lowering *l) {
     return memcpy(copy, l->values, l->object_count * sizeof *copy);
 }
 
+/* An inlet's `if (test) variable = window[place]` is one guarded load. */
+static bool lower_inflow(px_lowering *l, const px_stmt *s, px_operand condition) {
+    const px_stmt *load = s->entry == PX_ENTRY_AFRESH ? s->body.items[0] : NULL;
+    if (!load || load->value->op != PX_C_ELEMENT || !px_varies(condition))
+        return false;
+
+    px_instruction read = access_to(l, load->value, false);
+    read.guard = both(l, px_everywhere(), condition);
+    read.result_count = 1;
+    read.results[0] =
+        px_variable(l->b, px_file_for(load->value->type), px_lower_operand(l, load->target));
+    px_append(l->b, read);
+
+    /* The builder shares work only on registers that are written once. */
+    l->values[load->target->object->number] =
+        px_here(px_variable(l->b, read.results[0].file, read.results[0]));
+    return true;
+}
+
 static void if_convert(px_lowering *l, const px_stmt *s, px_operand condition) {
     /* PX_ENTRY_AFRESH is for the PEs at the edge, which load for the others (systolic.c). */
     px_predicate outer = l->predicate;
@@ -278,7 +297,7 @@ static void lower_if(px_lowering *l, const px_stmt *s) {
         px_lower_body(l, condition.bits ? s->body : s->otherwise);
     } else if (may_branch && px_body_size(s->body) + px_body_size(s->otherwise) >= LEAST_BRANCH) {
         px_lower_control(l, s);
-    } else {
+    } else if (!lower_inflow(l, s, condition)) {
         if_convert(l, s, condition);
     }
 }

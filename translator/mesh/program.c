@@ -193,6 +193,7 @@ bool px_finish_stage(px_stage *stage, px_array_set wanted) {
     give_back(&l);
 
     b->model = nest->model;
+    b->updates_in_place = true;
     b->program = px_builder_finish(b, wanted, nest->model->registers);
     if (!b->program) {
         px_refuse_nest(nest, "%s", b->error->message);

@@ -125,10 +125,14 @@ static void convert_inner_loop(px_spmd *s, const px_scope *scope, px_body *to) {
         loop.limit = scope->limit;
 
     px_body *skewed_body = moves_planes ? NULL : px_skew_loop(s, scope, to);
-    if (skewed_body)
+    if (skewed_body) {
         convert_body(s, loop.body, skewed_body);
-    else
+    } else {
+        px_usage usage = px_usage_of(ir, px_alone(ir, px_new_stmt(ir, loop)));
+        if (loop.limit->count && px_is_invariant(usage, loop.limit))
+            loop.limit = px_get(ir, px_add_variable(ir, to, "limit", loop.limit));
         convert_statement(s, &loop, parts, to);
+    }
     px_extend(ir, to, parts.after);
     s->carried.count = carried;
 }
@@ -296,7 +300,7 @@ static void add_iteration(px_spmd *s, mapping m, px_body *to) {
         return;
     }
     px_add_stmt(ir, to, body);
-    px_check_packing(s, to);
+    px_check_scans(s, to);
     px_close_results(s, to);
 
     /* That `if` leaves nonsense in the variables of inactive PEs (lower.c), so those keep their old
