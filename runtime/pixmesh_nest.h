@@ -29,9 +29,11 @@ enum { PX_NEST_FIRST_CHOICE = 4096 };
 
 /* More flags, for a stage whose iterations wait for one another. */
 enum {
-    PX_NEST_SCAN = 256,       /* a stage whose values cross the mesh, which is best square */
-    PX_NEST_WAVEFRONT = 512,  /* a stage whose tiles read what earlier ones wrote */
-    PX_NEST_WHOLE_ROWS = 1024 /* a stage whose rows may not be cut */
+    PX_NEST_SCAN = 256,        /* a stage whose values cross the mesh, which is best square */
+    PX_NEST_WAVEFRONT = 512,   /* a stage whose tiles read what earlier ones wrote */
+    PX_NEST_WHOLE_ROWS = 1024, /* a stage whose rows may not be cut */
+    PX_NEST_FIXED_ROWS = 2048, /* a stage of one loop, whose rows must be the same on every mesh */
+    PX_NEST_WHOLE_GRID = 8192  /* a stage that is not worth running in tiles */
 };
 
 enum {

@@ -20,6 +20,10 @@ static int least_length(const px_grid_side *side) {
     return 2 * side->reach + 1;
 }
 
+static int64_t side_of_square(int64_t area) {
+    return (int64_t)ceil(sqrt((double)area));
+}
+
 /* The smallest that holds the grid; but no more than the host can simulate in comfort. */
 static px_size default_mesh(const px_nest *nest, const px_nest_step *step) {
     int64_t most = PX_MIN(LARGEST_DEFAULT_MESH,
@@ -31,7 +35,7 @@ static px_size default_mesh(const px_nest *nest, const px_nest_step *step) {
     if (step->flags & PX_NEST_SCAN && step->flags & PX_NEST_LINEAR &&
         !(nest->flags & PX_NEST_RESIDENT)) {
         const px_grid_side *loop = &step->sides[PX_AXIS_X];
-        height = (int64_t)ceil(sqrt((double)PX_MIN(loop->count, most)));
+        height = side_of_square(PX_MIN(loop->count, most));
         width = height + least_length(loop) - 1;
         return (px_size){(int)width, (int)height};
     }
@@ -70,6 +74,23 @@ static bool try_patches(stage_run *r) {
     return r->folded != NULL;
 }
 
+/* A single loop is wrapped into rows as wide as a tile, so that it fills the mesh. Fixed rows are
+ * those of a square instead, and a mesh that is narrower takes them one at a time. */
+static void wrap_into_rows(stage_run *r) {
+    px_cut *across = &r->cuts[PX_AXIS_X];
+    px_cut *down = &r->cuts[PX_AXIS_Y];
+    int64_t count = across->length;
+    across->length = across->owned;
+    if (r->step->flags & PX_NEST_FIXED_ROWS) {
+        int reach = r->step->sides[PX_AXIS_X].reach;
+        *across = (px_cut){side_of_square(count), {reach, reach}};
+        across->owned = (int)PX_MIN(across->length, r->mesh.width - 2 * reach);
+    }
+
+    down->length = (int64_t)px_divide_up((uint64_t)count, (uint64_t)across->length);
+    down->owned = across->owned < across->length ? 1 : r->mesh.height;
+}
+
 /* Chooses the mesh, and cuts the grid for it. */
 static bool plan(stage_run *r) {
     const px_grid_side *columns = &r->step->sides[PX_AXIS_X];
@@ -91,15 +112,16 @@ static bool plan(stage_run *r) {
         return px_fail(&r->nest->why,
                        "a variable passes along its rows, which need a mesh %ld wide",
                        (long)whole_length(columns));
-    if (across->owned < 1 || down->owned < 1)
+    if (r->step->flags & PX_NEST_WHOLE_GRID && (splits_rows || down->owned < rows->count))
+        return px_fail(&r->nest->why, "its grid exceeds the mesh");
+
+    bool lacks_halos = r->step->flags & PX_NEST_FIXED_ROWS && r->mesh.width < least_length(columns);
+    if (across->owned < 1 || down->owned < 1 || lacks_halos)
         return px_fail(&r->nest->why, "its neighbours need a mesh of at least %dx%d",
                        least_length(columns), least_length(rows));
 
     if (r->step->flags & PX_NEST_LINEAR) {
-        /* A single loop is wrapped into rows as wide as a tile, so that it fills the mesh. */
-        down->length = (int64_t)px_divide_up((uint64_t)across->length, (uint64_t)across->owned);
-        down->owned = r->mesh.height;
-        across->length = across->owned;
+        wrap_into_rows(r);
     } else if (r->step->flags & PX_NEST_IN_ORDER && splits_rows && rows->count > 1) {
         /* A taller tile would start its second row before its neighbour had ended the first. */
         *down = (px_cut){rows->count, {rows->reach, rows->reach}, .owned = 1};
@@ -111,10 +133,11 @@ static bool plan(stage_run *r) {
 }
 
 /* Takes a tile of a single loop's rows back to the loop's own iterations. */
-static px_tile unwrapped(const px_nest_step *step, px_tile tile) {
+static px_tile unwrapped(const stage_run *r, px_tile tile) {
+    const px_nest_step *step = r->step;
     px_tile_side *across = &tile.sides[PX_AXIS_X];
     if (step->flags & PX_NEST_LINEAR) {
-        across->start = tile.sides[PX_AXIS_Y].start * across->owned;
+        across->start += tile.sides[PX_AXIS_Y].start * r->cuts[PX_AXIS_X].length;
         across->owned = (int)PX_MIN(across->owned, step->sides[PX_AXIS_X].count - across->start);
         tile.sides[PX_AXIS_Y].start = 0;
     }
@@ -210,8 +233,11 @@ static bool run_tiles(stage_run *r) {
         return false;
 
     for (bool is_last = false; !is_last;) {
-        px_tile in_hand = unwrapped(r->step, tile);
-        is_last = !px_next_tile(r->cuts, &tile);
+        px_tile in_hand = unwrapped(r, tile);
+        r->nest->mailbox[PX_WORD_CONTINUES] = tile.sides[PX_AXIS_X].start > 0;
+
+        /* A single loop may end before its last row does. */
+        is_last = !px_next_tile(r->cuts, &tile) || unwrapped(r, tile).sides[PX_AXIS_X].owned < 1;
         if (!run_tile(r, in_hand, is_last))
             return false;
     }

@@ -14,11 +14,39 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 
 import carried_nests
 from harness import PIXMESH, Case
-from loops import compare, succeed, survey
+from loops import FLAGS, compare, succeed, survey
 
 FOLDER = Path(__file__).parent / "loops/algorithms"
 SMALL_MESHES = ["7x5", "5x9", "30x5", "40x40"]
 KINDS = re.compile("a scan|a wavefront|a pivot")
+ROUNDING = """#include <stdio.h>
+float a[212], b[212], c[212], sum = 0.1f;
+int main(void) {
+    for (int i = 0; i < 212; i++) a[i] = i * 7919 % 101 / 3.7f;
+#pragma mesh parallel reduction(+: sum)
+    for (int i = 1; i < 212; i++) b[i] = sum = a[i] > 26.5f ? 0.3f : sum + a[i] * a[i - 1];
+#pragma mesh parallel reduction(+: sum)
+    for (int y = 0; y < 10; y++)
+        for (int x = 0; x < 21; x++) c[y * 21 + x] = sum += a[y * 21 + x];
+#pragma mesh parallel reduction(+: sum)
+    for (int t = 0; t < 3; t++) {
+        sum = 0;
+#pragma mesh parallel reduction(+: sum)
+        for (int i = 0; i < 200; i++) a[i] = (sum += a[i]) / 99;
+    }
+    for (int i = 0; i < 212; i++) printf("%a %a %a\\n", a[i], b[i], c[i]);
+}
+"""
+EXTREME = """#include <stdio.h>
+float a[99], b[99], top;
+int main(void) {
+    for (int i = 0; i < 99; i++) a[i] = i %% 7 * i;
+    a[40] = %s;
+#pragma mesh parallel
+    for (int i = 0; i < 99; i++) b[i] = top = top > a[i] ? top : a[i];
+    for (int i = 0; i < 99; i++) printf("%%g\\n", b[i] == b[i] ? b[i] : -1);
+}
+"""
 
 
 class Budgets(Case):
@@ -67,6 +95,23 @@ int main(void) { f(); printf("%%g %%g\\n", b[77], sum); }
         self.assertEqual(self.first_loop(text % "reduction(+: sum)")["runs"], "mesh")
         for report in compare("loop.c", ".", meshes=("", "7x5")):  # quarters add up exactly
             self.assertEqual(report["loops"][0]["runs"], 1)
+
+    def test_a_floating_scan_rounds_alike_on_every_mesh(self):
+        Path("loop.c").write_text(ROUNDING)
+        succeed(PIXMESH, "cc", *FLAGS, "loop.c", "-o", "loop")
+        succeed("gcc", *FLAGS, "loop.c", "-o", "plain")
+        printed = succeed("./loop").stdout
+        for ours, gccs in zip(printed.split(), succeed("./plain").stdout.split(), strict=True):
+            self.assertAlmostEqual(float.fromhex(ours), float.fromhex(gccs), delta=0.05)
+        self.assertNotEqual(printed, succeed("./plain").stdout)
+        for mesh in "3x1", "7x5", "16x3", "17x2", "40x40", "300x1":
+            self.assertEqual(succeed("./loop", PIXMESH_MESH=mesh).stdout, printed, mesh)
+
+    def test_a_floating_extreme_needs_no_clause_but_the_host_takes_a_nan(self):
+        for element, runs in ("7", 1), ("0.0f / a[0]", 0):
+            Path("loop.c").write_text(EXTREME % element)
+            for report in compare("loop.c", ".", meshes=("", "7x5")):
+                self.assertEqual(report["loops"][0]["runs"], runs)
 
     def test_a_negative_cycle_goes_to_the_host(self):
         text = (FOLDER / "shortest_paths.c").read_text().replace("../", f"{FOLDER.parent}/")

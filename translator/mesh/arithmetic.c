@@ -161,3 +161,16 @@ const px_expr *px_low_word(px_ir *ir, const px_expr *e) {
     return px_apply(ir, e->op, px_low_word(ir, e->operands[0]),
                     e->count == 2 ? px_low_word(ir, e->operands[1]) : NULL);
 }
+
+const px_expr *px_differs(px_ir *ir, const px_expr *a, const px_expr *b) {
+    if (px_types[a->type].size < 4)
+        return px_in_ints(ir, PX_C_NE, a, b);
+    if (!px_is_real(a->type))
+        return px_apply(ir, PX_C_NE, a, b);
+
+    px_opcode copysign = px_is_wide(a->type) ? PX_OP_COPYSIGN_F64 : PX_OP_COPYSIGN_F32;
+    const px_expr *one = px_integer(ir, a->type, 1);
+    const px_expr *signs_differ =
+        px_apply(ir, PX_C_NE, px_math(ir, copysign, one, a), px_math(ir, copysign, one, b));
+    return px_in_ints(ir, PX_C_OR, px_apply(ir, PX_C_NE, a, b), signs_differ);
+}

@@ -136,7 +136,9 @@ static const char *flags_of(const printer *p, const px_stage *stage) {
                  {stage->keeps_order, "IN_ORDER"},
                  {stage->has_scan, "SCAN"},
                  {stage->has_wavefront, "WAVEFRONT"},
-                 {stage->needs_whole_rows, "WHOLE_ROWS"}};
+                 {stage->has_fixed_rows, "FIXED_ROWS"},
+                 {stage->needs_whole_rows, "WHOLE_ROWS"},
+                 {stage->needs_whole_grid, "WHOLE_GRID"}};
 
     const char *text = "";
     for (size_t i = 0; i < PX_COUNT(flags); i++)

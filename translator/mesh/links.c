@@ -1,6 +1,7 @@
 #include "translator/mesh/links.h"
 
-enum { TRIP_BITS = 3, HOPS_IN_A_TRIP = 1 << TRIP_BITS };
+/* A trip of a loop costs a cycle, and a needless hop as many as it has operations. */
+enum { MOST_TRIP_BITS = 3, LARGEST_TRIP = 96 /* nodes */ };
 
 px_object *px_add_variable(px_ir *ir, px_body *to, const char *name, const px_expr *value) {
     px_object *variable = px_new_variable(ir, name, value->type);
@@ -21,11 +22,15 @@ const px_expr *px_fetch(px_ir *ir, const px_expr *value, const px_expr *is_sourc
 }
 
 void px_add_hops(px_ir *ir, px_body *to, const px_expr *count, px_body hop) {
-    const px_expr *padded = px_in_ints(ir, PX_C_ADD, count, px_int(ir, HOPS_IN_A_TRIP - 1));
+    int bits = MOST_TRIP_BITS;
+    while (bits && px_body_size(hop) << bits > LARGEST_TRIP)
+        bits--;
+
+    const px_expr *padded = px_in_ints(ir, PX_C_ADD, count, px_int(ir, (1 << bits) - 1));
     px_object *trips =
-        px_add_variable(ir, to, "trips", px_in_ints(ir, PX_C_SHR, padded, px_int(ir, TRIP_BITS)));
+        px_add_variable(ir, to, "trips", px_in_ints(ir, PX_C_SHR, padded, px_int(ir, bits)));
     px_stmt *loop = px_counted_loop(ir, (px_position){0}, "hops", 0, px_get(ir, trips));
-    for (int i = 0; i < HOPS_IN_A_TRIP; i++)
+    for (int i = 0; i < 1 << bits; i++)
         px_extend(ir, &loop->body, hop);
     PX_ADD(ir->arena, *to, loop);
 }

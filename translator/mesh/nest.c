@@ -158,6 +158,10 @@ static px_replacement conclude(px_mesh_nest *nest, const px_task *task) {
 
 /* A parallel loop: a tiled stage for each band */
 
+static const char BY_COLUMNS[] =
+    "the columns run in turn, which saves working out an address for each element; a smaller mesh, "
+    "or a tall grid, has a PE for each row";
+
 static px_replacement in_tiles(const px_task *task, bool is_first_choice) {
     px_mesh_nest *nest = new_nest(task);
     nest->is_first_choice = is_first_choice;
@@ -165,8 +169,12 @@ static px_replacement in_tiles(const px_task *task, bool is_first_choice) {
 
     PX_EACH(band, task->banding.bands) {
         px_stage *stage = px_new_stage(nest, PX_STAGE_TILED, (*band)->levels);
+        stage->needs_whole_grid = is_first_choice && px_is_wavefront(*band);
         add_band(stage, *band);
         build(stage, (*band)->loops[0]);
+        if (stage->needs_whole_grid)
+            PX_ADD(nest->ir->arena, nest->routes,
+                   (px_remark){(*band)->loops[1]->position, BY_COLUMNS});
     }
     return conclude(nest, task);
 }
@@ -187,14 +195,19 @@ static bool find_chains(px_task *task) {
     return has_chain;
 }
 
-/* Chains need a mesh as wide as their rows, so the plain plan stands behind them. */
+/* Chains and columns need a mesh as wide as their rows, so the plain plan stands behind them. */
 static px_replacement replace(const px_task *task) {
     px_replacement plain = in_tiles(task, false);
-    px_task chained = *task;
-    if (plain.refusal.text || !find_chains(&chained))
+    if (plain.refusal.text)
         return plain;
 
-    px_replacement first = in_tiles(&chained, true);
+    px_task wider = *task;
+    if (!find_chains(&wider))
+        wider.banding = px_run_by_columns(task->search, task->loop, &task->banding);
+    if (!wider.banding.bands.count)
+        return plain;
+
+    px_replacement first = in_tiles(&wider, true);
     if (first.refusal.text)
         return plain;
 

@@ -146,20 +146,6 @@ static const px_expr *convert_access(void *context, const px_expr *e) {
 
 /* Parts */
 
-/* Two zeros of different signs differ too, and a NaN differs from itself. */
-static const px_expr *differs(px_ir *ir, const px_expr *a, const px_expr *b) {
-    if (px_types[a->type].size < 4)
-        return px_in_ints(ir, PX_C_NE, a, b);
-    if (!px_is_real(a->type))
-        return px_apply(ir, PX_C_NE, a, b);
-
-    px_opcode copysign = px_is_wide(a->type) ? PX_OP_COPYSIGN_F64 : PX_OP_COPYSIGN_F32;
-    const px_expr *one = px_integer(ir, a->type, 1);
-    const px_expr *signs_differ =
-        px_apply(ir, PX_C_NE, px_math(ir, copysign, one, a), px_math(ir, copysign, one, b));
-    return px_in_ints(ir, PX_C_OR, px_apply(ir, PX_C_NE, a, b), signs_differ);
-}
-
 /* Makes the part set `spoilt` in a PE that changes an element which others read in this step. */
 static void watch_feeding(const converter *c, const px_part *part, px_stmt *work,
                           px_object *spoilt) {
@@ -170,7 +156,7 @@ static void watch_feeding(const converter *c, const px_part *part, px_stmt *work
         if (!px_used(usage, (*plane)->entry, PX_WRITTEN))
             continue;
         const px_expr *before = px_get(ir, px_add_variable(ir, c->to, "before", now));
-        const px_expr *spoils = px_both(ir, part->is_feeding, differs(ir, before, now));
+        const px_expr *spoils = px_both(ir, part->is_feeding, px_differs(ir, before, now));
         px_add_assignment(ir, &work->body, spoilt,
                           px_in_ints(ir, PX_C_OR, px_get(ir, spoilt), spoils), work->position);
     }

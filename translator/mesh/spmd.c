@@ -91,7 +91,7 @@ static void convert_write(px_spmd *s, px_body *to, const px_stmt *write) {
 
 /* Statements */
 
-static void convert_band(px_stage *stage, px_band *band, px_body *to);
+static void convert_band(px_stage *stage, px_band *band, const px_expr *sweeps, px_body *to);
 
 static void convert_body(px_spmd *s, px_body body, px_body *to);
 
@@ -137,6 +137,19 @@ static void convert_inner_loop(px_spmd *s, const px_scope *scope, px_body *to) {
     s->carried.count = carried;
 }
 
+/* False, having added nothing, unless it is a time loop whose sweeps can overlap. */
+static bool convert_sweeps(px_stage *stage, const px_stmt *loop, px_body *to) {
+    const px_expr *sweeps;
+    px_band *band = px_find_sweeps(stage, loop, &sweeps);
+    if (!band)
+        return false;
+
+    convert_band(stage, band, sweeps, to);
+    px_add_assignment(stage->ir, to, loop->object, px_counter_after(stage->ir, loop, sweeps),
+                      loop->position);
+    return true;
+}
+
 static void convert_body(px_spmd *s, px_body body, px_body *to) {
     PX_EACH(each, body) {
         const px_stmt *stmt = *each;
@@ -149,8 +162,10 @@ static void convert_body(px_spmd *s, px_body body, px_body *to) {
         if (stmt->kind == PX_DO_FOR && s->band && !px_is_wavefront(s->band))
             inner_loop = px_scope_of(s->band->analysis, stmt);
 
+        if (!s->band && convert_sweeps(s->stage, stmt, to))
+            continue;
         if (stmt->band)
-            convert_band(s->stage, stmt->band, to);
+            convert_band(s->stage, stmt->band, NULL, to);
         else if (inner_loop)
             convert_inner_loop(s, inner_loop, to);
         else if (stmt->target && stmt->target->op == PX_C_ELEMENT)
@@ -312,9 +327,9 @@ static void add_iteration(px_spmd *s, mapping m, px_body *to) {
             px_select_expr(ir, commits, px_get(ir, plane->updated), px_get(ir, plane->entry)));
 }
 
-static void convert_band(px_stage *stage, px_band *band, px_body *to) {
+static void convert_band(px_stage *stage, px_band *band, const px_expr *sweeps, px_body *to) {
     px_ir *ir = stage->ir;
-    px_spmd s = {stage, ir, band, px_fit_of(stage, band)};
+    px_spmd s = {stage, ir, band, px_fit_of(stage, band), .sweeps = sweeps};
     s.iterations = px_in_ints(ir, PX_C_MUL, trips_along(&s, 0), trips_along(&s, 1));
 
     if (stage->kind == PX_STAGE_TILED) {

@@ -33,6 +33,9 @@ typedef struct {
     const px_expr *iteration;  /* its number in the original loops' order, from 1 */
     const px_expr *iterations; /* how many the band has, and so the last one's number */
 
+    const px_expr *sweeps;       /* of a wavefront: how often it runs, if they overlap; or NULL */
+    const px_expr *is_misjudged; /* after the body: whether a scan has been wrong; or NULL */
+
     PX_VECTOR(px_carried_access) carried;
     PX_VECTOR(px_scalar_result) results;
     PX_VECTOR(px_object *)
@@ -125,8 +128,9 @@ static inline bool px_is_written_by(const px_band *band, const px_grid_plane *pl
 
 /* Adds what gives the relay its incoming value. */
 void px_add_scan(px_spmd *s, const px_relay *relay, px_body *to);
-/* After the body: tells the host if an array that is packed in place was overtaken. */
-void px_check_packing(px_spmd *s, px_body *to);
+/* After the body: tells the host if a floating extreme has depended on the order, or an array that
+ * is packed in place was overtaken. */
+void px_check_scans(px_spmd *s, px_body *to);
 
 /* integral.c: if all that a wavefront's work writes are integral images, adds them and says so. */
 bool px_add_integrals(px_spmd *s, px_body work, px_body *to);
@@ -138,6 +142,9 @@ void px_add_chain(px_spmd *s, const px_relay *relay, px_body *to);
 
 /* Adds the beats, and commits the planes. `work` is the `if (active)` around the band's body. */
 void px_add_wavefront(px_spmd *s, px_stmt work, px_body *to);
+/* If a time loop holds only a wavefront, whose sweeps can follow close behind one another, gives
+ * its band and how many sweeps there are. Otherwise NULL. */
+px_band *px_find_sweeps(px_stage *stage, const px_stmt *loop, const px_expr **sweeps);
 /* The index of a read; or, if that lies beyond the read's fence, one that is sure to fault. */
 const px_expr *px_fenced_index(const px_spmd *s, const px_expr *element, const px_expr *index);
 /* Whether the statement declares a relay's incoming value. If so, it has been seen to. */

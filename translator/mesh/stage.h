@@ -207,7 +207,8 @@ typedef struct px_stage {
     int64_t local_words; /* of each PE's memory, that the privates take */
     PX_VECTOR(px_live_in) live_ins;
     bool keeps_order; /* its tiles must run in the iterations' order, as for a floating sum */
-    bool has_scan, has_wavefront, needs_whole_rows; /* pixmesh_nest.h says what each asks for */
+    /* pixmesh_nest.h says what each of these asks for. */
+    bool has_scan, has_wavefront, has_fixed_rows, needs_whole_rows, needs_whole_grid;
     /* Set by the program if a floating minimum or maximum turns out to depend on the order. The
      * host then runs the loop itself. NULL if there is no such reduction. */
     px_object *order_dependent;
@@ -286,8 +287,12 @@ void px_convert_to_spmd(px_stage *stage, px_body body);
 /* pivots.c: lays out the grid and the planes of such a nest, and sets the stage's body. */
 void px_convert_pivots(px_stage *stage, px_band *band);
 
-/* arithmetic.c: an integer's low 32 bits, with as little wide arithmetic as may be. */
+/* arithmetic.c */
+
+/* An integer's low 32 bits, with as little wide arithmetic as may be. */
 const px_expr *px_low_word(px_ir *ir, const px_expr *e);
+/* Two zeros of different signs differ too, and a NaN differs from itself. */
+const px_expr *px_differs(px_ir *ir, const px_expr *a, const px_expr *b);
 
 /* program.c: finishes the program in the stage's builder. If it cannot, the nest has a refusal. */
 bool px_finish_stage(px_stage *stage, px_array_set wanted);

@@ -8,9 +8,16 @@
  *     }
  *
  * Where an iteration reads no later iteration's element, nobody need wait. Every PE
- * works at every beat, and its result is right from its own turn on. */
+ * works at every beat, and its result is right from its own turn on.
+ *
+ * If a time loop holds nothing else, a PE starts on the next sweep as soon as its neighbours have
+ * ended this one. Its turn then comes round every few beats. */
 #include "translator/mesh/links.h"
 #include "translator/mesh/spmd.h"
+
+#include <stdlib.h>
+
+enum { MOST_SWEEPS = 1 << 20 }; /* so that the beats fit an int */
 
 static bool is_later(const px_tap *tap) {
     return tap->by[PX_AXIS_Y] > 0 || (tap->by[PX_AXIS_Y] == 0 && tap->by[PX_AXIS_X] > 0);
@@ -33,14 +40,18 @@ static bool can_be_repeated(const px_spmd *s, const px_access *access) {
     return false;
 }
 
-static bool needs_no_turns(const px_spmd *s) {
-    PX_EACH(scalar, s->band->findings.scalars)
+static bool leaves_variables(const px_band *band) {
+    PX_EACH(scalar, band->findings.scalars)
         if (scalar->is_reduction || scalar->is_needed)
-            return false;
+            return true;
+    return band->findings.selections.count > 0;
+}
+
+static bool needs_no_turns(const px_spmd *s) {
     PX_EACH(access, s->band->analysis->accesses)
         if (!can_be_repeated(s, access))
             return false;
-    return !s->band->findings.selections.count &&
+    return !s->sweeps && !leaves_variables(s->band) &&
            !px_has_loop(px_loop_along(s->band, PX_AXIS_X)->body);
 }
 
@@ -55,8 +66,13 @@ static px_body beat_of(px_spmd *s, px_stmt work, px_body *before) {
         if (!px_is_written_by(s->band, *plane))
             continue;
         px_object *start = (*plane)->entry;
-        if (work.entry == PX_ENTRY_BAND)
-            start = px_add_variable(ir, before, start->name, px_get(ir, start));
+        if (work.entry == PX_ENTRY_BAND) {
+            /* What it holds meanwhile does not matter, so a plane may need no bringing in. */
+            const px_expr *old = px_get(ir, start);
+            start = px_add_variable(ir, before, start->name, old);
+            px_band_assign(s, before, (*plane)->entry,
+                           px_select_expr(ir, work.value, px_bits(ir, old->type, 0), old));
+        }
         px_band_assign(s, &beat, (*plane)->updated, px_get(ir, start));
     }
 
@@ -70,6 +86,69 @@ static px_body beat_of(px_spmd *s, px_stmt work, px_body *before) {
                            px_select_expr(ir, commits, px_get(ir, (*plane)->updated),
                                           px_get(ir, (*plane)->entry)));
     return beat;
+}
+
+px_band *px_find_sweeps(px_stage *stage, const px_stmt *loop, const px_expr **sweeps) {
+    px_ir *ir = stage->ir;
+    if (stage->kind != PX_STAGE_RESIDENT || loop->kind != PX_DO_FOR || loop->stop)
+        return NULL;
+
+    px_band *band = NULL;
+    PX_EACH(s, loop->body) {
+        if ((*s)->kind == PX_DO_DECLARE)
+            continue;
+        if (band || !px_is_wavefront((*s)->band))
+            return NULL;
+        band = (*s)->band;
+    }
+    if (!band || leaves_variables(band) ||
+        px_used(band->analysis->usage, loop->object, PX_READ | PX_WRITTEN))
+        return NULL;
+
+    /* The count is right only for a counter that neither wraps nor passes its limit by. */
+    bool is_plain = loop->object->type == loop->limit->type &&
+                    px_types[loop->object->type].size >= 4 && loop->comparison != PX_C_NE &&
+                    !px_recedes(loop) && llabs(loop->step) == 1;
+    const px_expr *trips = px_size_arithmetic(ir, PX_C_MAX, px_trips(ir, loop), px_long(ir, 0));
+    if (!is_plain || !px_is_invariant(stage->nest->usage, trips))
+        return NULL;
+
+    px_add_unique(ir, &stage->nest->assumptions,
+                  px_size_arithmetic(ir, PX_C_LE, trips, px_long(ir, MOST_SWEEPS)));
+    *sweeps = px_convert(ir, PX_TYPE_I32, trips);
+    return band;
+}
+
+/* The beats from one sweep to the next: more than lie between a PE and any whose element it reads.
+ */
+static int period_of(const px_spmd *s) {
+    const int *skew = s->band->carry->skew;
+    int period = 1;
+    PX_EACH(tap, s->stage->taps) {
+        int lag = skew[PX_AXIS_X] * tap->by[PX_AXIS_X] + skew[PX_AXIS_Y] * tap->by[PX_AXIS_Y];
+        if (tap->plane->is_written)
+            period = PX_MAX(period, abs(lag) + 1);
+    }
+    return period;
+}
+
+/* Makes the work move its PE's turn on to the next sweep. Gives how many beats all the sweeps take.
+ */
+static const px_expr *repeat_turns(px_spmd *s, px_stmt *work, px_object *turn, const px_expr *beats,
+                                   px_body *to) {
+    px_ir *ir = s->ir;
+    int period = period_of(s);
+    const px_expr *later_sweeps = px_in_ints(ir, PX_C_SUB, s->sweeps, px_int(ir, 1));
+    const px_expr *wait = px_in_ints(ir, PX_C_MUL, later_sweeps, px_int(ir, period));
+    px_object *last =
+        px_add_variable(ir, to, "last_turn", px_in_ints(ir, PX_C_ADD, px_get(ir, turn), wait));
+    const px_expr *next = px_in_ints(ir, PX_C_ADD, px_get(ir, turn), px_int(ir, period));
+    px_band_assign(s, &work->body, turn, px_in_ints(ir, PX_C_MIN, next, px_get(ir, last)));
+
+    const char *text =
+        px_sprint(ir->arena, "its sweeps overlap, each %d beats behind the one before", period);
+    PX_ADD(ir->arena, s->stage->nest->routes, (px_remark){work->position, text});
+    return px_select_expr(ir, s->sweeps, px_in_ints(ir, PX_C_ADD, beats, wait), px_int(ir, 0));
 }
 
 void px_add_wavefront(px_spmd *s, px_stmt work, px_body *to) {
@@ -102,6 +181,8 @@ void px_add_wavefront(px_spmd *s, px_stmt work, px_body *to) {
 
     px_object *turn =
         px_add_variable(ir, to, "turn", px_select_expr(ir, s->active, delay, px_int(ir, -1)));
+    if (s->sweeps)
+        count = repeat_turns(s, &work, turn, count, to);
     count = px_get(ir, px_add_variable(ir, to, "beats", count));
     px_stmt *beats = px_counted_loop(ir, work.position, "beat", 0, count);
     work.value = px_in_ints(ir, PX_C_EQ, px_get(ir, turn), px_get(ir, beats->object));

@@ -74,7 +74,7 @@ static px_banding banding_of(px_ir *ir, px_band *band, const px_stack *stack, px
     return banding;
 }
 
-static px_banding over_two_loops(px_search *s, px_stmt *loop) {
+px_banding px_carry_over_two_loops(px_search *s, px_stmt *loop, bool may_scan) {
     px_exprs assumptions = {0};
     px_stack stack = px_stack_of(s, loop);
     if (!px_deepen(s, &stack)) {
@@ -90,14 +90,14 @@ static px_banding over_two_loops(px_search *s, px_stmt *loop) {
     if (px_is_needed(s, stack.counters[0]) || px_is_needed(s, stack.counters[1]))
         px_add_unique(s->ir, &assumptions, px_has_trips(s->ir, &stack.headers[1]));
 
-    px_band *band = px_find_scans(s, &stack);
+    px_band *band = may_scan ? px_find_scans(s, &stack) : NULL;
     if (!band)
         band = px_find_wavefront(s, &stack, loop);
     return banding_of(s->ir, band, &stack, assumptions);
 }
 
 px_banding px_find_carrying_band(px_search *s, px_stmt *loop) {
-    px_banding two = over_two_loops(s, loop);
+    px_banding two = px_carry_over_two_loops(s, loop, true);
     if (two.bands.count)
         return two;
 

@@ -33,6 +33,11 @@ typedef struct {
     const px_expr *identity; /* the share that changes nothing */
 } px_relay;
 
+/* Whether a scan's result depends on how its shares are grouped. */
+static inline bool px_rounds(const px_relay *relay) {
+    return px_is_real(relay->variable->type) && (relay->op == PX_C_ADD || relay->op == PX_C_MUL);
+}
+
 /* An index that a read must stay below. */
 typedef struct {
     const px_expr *element, *limit;
@@ -63,6 +68,8 @@ static inline bool px_is_wavefront(const px_band *band) {
 
 /* A band for a serial loop; or none. */
 px_banding px_find_carrying_band(px_search *s, px_stmt *loop);
+/* The same, but only of two levels. */
+px_banding px_carry_over_two_loops(px_search *s, px_stmt *loop, bool may_scan);
 /* How such bands run, in words; NULL if there are none. */
 const char *px_describe_carrying(px_ir *ir, const px_banding *banding);
 /* The variables whose running values are used, so that they are neither private nor reductions. */

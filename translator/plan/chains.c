@@ -187,6 +187,28 @@ static const px_expr *is_trip(px_ir *ir, const px_stmt *header, const px_expr *t
                               px_counter_after(ir, header, trip));
 }
 
+/* Interchange leaves the assignment of the outer loop's counter within the inner loop. This is the
+ * body with that put first, where it is in a band that has not been interchanged. */
+static px_body with_counter_first(px_ir *ir, const px_stmt *outer) {
+    if (outer->body.count != 1 || outer->body.items[0]->kind != PX_DO_FOR)
+        return outer->body;
+
+    px_body body = {0};
+    px_stmt inner = *outer->body.items[0];
+    inner.body = (px_body){0};
+    PX_EACH(s, outer->body.items[0]->body) {
+        bool sets_counter = !body.count && (*s)->target && (*s)->target->object->is_counter &&
+                            (*s)->value->object == outer->object;
+        px_extend(ir, sets_counter ? &body : &inner.body, px_alone(ir, *s));
+    }
+
+    px_usage usage = px_usage_of(ir, inner.body);
+    if (!body.count || px_used(usage, body.items[0]->target->object, PX_WRITTEN))
+        return outer->body;
+    px_add_stmt(ir, &body, inner);
+    return body;
+}
+
 px_banding px_chain_rows(px_search *s, const px_band *band) {
     px_ir *ir = s->ir;
     px_body body = band->loops[0]->body;
@@ -194,7 +216,9 @@ px_banding px_chain_rows(px_search *s, const px_band *band) {
     if (band->levels != 1 || band->carry || !split(&r, body))
         return (px_banding){0};
     const px_scope *scope = px_scope_of(band->analysis, r.loop);
-    if (!scope || !is_candidate(band, scope) || !r.before.count)
+    body = with_counter_first(ir, band->loops[0]);
+    r = (row){ir};
+    if (!scope || !is_candidate(band, scope) || !split(&r, body) || !r.before.count)
         return (px_banding){0};
 
     px_stack stack = {2, {*band->loops[0], *r.loop}};

@@ -17,6 +17,11 @@ void px_keep_products_rolled(const px_search *s, px_stmt *outer);
 /* A band of two levels that does what this one does with a loop within it; or none. */
 px_banding px_chain_rows(px_search *s, const px_band *band);
 
+/* columns.c */
+
+/* Wavefronts that do what the loop's plain band does with a recurrence within it; or none. */
+px_banding px_run_by_columns(px_search *s, px_stmt *loop, const px_banding *plain);
+
 /* rims.c */
 
 /* A single loop, or one assignment, as bands of two levels that lie on the grid of `others`. None

@@ -86,12 +86,12 @@ static bool find_operation(px_search *s, px_analysis *a, px_relay *relay, const 
     px_findings findings = {0};
     px_add_assignment(ir, &update, variable, kept, a->loop->position);
     px_examine_scalars(a, update, s->site, &findings);
-    if (!findings.scalars.count || (px_is_real(variable->type) && !has_clause(s->site, variable)))
+    if (!findings.scalars.count)
         return false;
 
     relay->op = findings.scalars.items[0].op;
     relay->identity = identity_of(ir, relay->op, variable->type);
-    return true;
+    return !px_rounds(relay) || has_clause(s->site, variable);
 }
 
 /* Placing the scans */
