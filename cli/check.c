@@ -17,6 +17,12 @@ static bool is_translated(const px_decision *d) {
     return d->fate == PX_REPLACED && !d->replacement.leaves_loop_alone;
 }
 
+static const char *const verdict_names[] = {[PX_PARALLEL] = "parallel",
+                                            [PX_PRIVATIZED] = "privatized",
+                                            [PX_REDUCTION] = "reduction",
+                                            [PX_SERIAL] = "serial",
+                                            [PX_UNSUPPORTED] = "unsupported"};
+
 static const char *where_it_runs(const px_translation *t, const px_decision *d) {
     static const char *const fates[] = {[PX_STAYS] = "host",
                                         [PX_REPLACED] = "host",
@@ -45,16 +51,15 @@ static json_t *loop_as_json(const px_translation *t, const px_decision *d, const
         json_array_append_new(accesses, json_pack("{s:i, s:o}", "line", route->position.line,
                                                   "route", px_json_text(route->text)));
     return json_pack("{s:i, s:i, s:s, s:o, s:s, s:o}", "line", d->site->position.line, "column",
-                     d->site->position.column, "verdict", px_verdict_names[d->verdict.kind],
-                     "reason", px_json_text(reason), "runs", where_it_runs(t, d), "accesses",
-                     accesses);
+                     d->site->position.column, "verdict", verdict_names[d->verdict.kind], "reason",
+                     px_json_text(reason), "runs", where_it_runs(t, d), "accesses", accesses);
 }
 
 static void print_loop(const px_translation *t, const px_decision *d, const char *reason) {
     px_source source = t->file.source;
     const px_verdict *v = &d->verdict;
     printf("%s:%d:%d: %s: %s\n", source.name, d->site->position.line, d->site->position.column,
-           px_verdict_names[v->kind], reason);
+           verdict_names[v->kind], reason);
 
     /* An error gets these notes later, on standard error. */
     if (v->kind >= PX_SERIAL && !px_is_an_error(d)) {
@@ -97,7 +102,7 @@ static bool report_loops(px_arena *arena, const px_translation *t, FILE *json, p
     return px_publish_outputs(error) && px_report_refusals(t, false, error);
 }
 
-/* A kernel or an assembly file has no errors if it opens. */
+/* A kernel has no errors if it opens. */
 static bool check_program(px_command_line *line, FILE *json, px_error *error) {
     line->job = px_open_program(line->inputs.items[0], error);
     if (!line->job)
@@ -123,6 +128,8 @@ static bool check(px_command_line *line, px_error *error) {
         return px_check_pipeline(&line->arena, line->inputs.items[0], fixes, json, error);
     if (fixes)
         return px_misuse(error, "--fix is for one .pipe file");
+    if (px_same_name(extension, "pxs"))
+        return px_check_assembly_file(line, json, error);
     if (!px_same_name(extension, "c"))
         return check_program(line, json, error);
 
@@ -134,9 +141,7 @@ static bool check(px_command_line *line, px_error *error) {
 }
 
 const px_command px_command_check = {
-    "check",
-    "check FILE",
-    "diagnose a program without running it; for C, give each loop's verdict and reason",
+    "  pixmesh check examples/blur.pxs\n"
     "  pixmesh check examples/loops/heat.c\n"
     "  pixmesh check mine.c --auto --json -\n",
     options,
