@@ -81,6 +81,9 @@ PX_API void px_nest_port(px_nest *nest, int kind, int array, int size, long leng
 /* The latest plane is the first of so many, which the program sees one below another. */
 PX_API void px_nest_layers(px_nest *nest, long count, long stride);
 
+/* The nest also runs the loop at that line, which the report then gives no cycles of its own. */
+PX_API void px_nest_follower(px_nest *nest, int line);
+
 /* Frees the nest. */
 PX_API int px_nest_run(px_nest *nest);
 

@@ -127,6 +127,8 @@ static void edit_loop(splicer *s, const px_decision *d) {
     bool keeps_openmp = d->fate == PX_STAYS && !s->t->target->needs_openmp;
     if (site->marking == PX_MARKED_MESH || (site->marking == PX_MARKED_OPENMP && !keeps_openmp))
         comment_out(s, (span){site->pragma_start, site->pragma_end});
+    if (d->series)
+        wrap_loop(s, d->series, &d->joint);
     if (is_taken && *d->replacement.before)
         wrap_loop(s, site, &d->replacement);
 }

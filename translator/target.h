@@ -14,7 +14,8 @@ typedef struct {
     px_stmt *loop;
     px_banding banding;
     const px_site *site;
-    int indent; /* of its `for` */
+    int indent;         /* of its `for` */
+    px_sites followers; /* of a series (series.c): its loops after the first */
 } px_task;
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     const char *before, *after; /* the loop */
     const char *declarations;   /* for the top of the file; may be NULL */
     bool leaves_loop_alone;     /* it is parallel, but this target has no use for that */
+    double traffic; /* a guess at the bytes that cross the port; 0 if it is best left on its own */
 
     /* To show the user: */
     const char *ir, *assembly;
@@ -39,6 +41,8 @@ typedef struct {
     px_replacement (*enclose)(const px_task *task);
     /* For a nest that works from a pivot (plan/pivots.h). May be NULL. */
     px_replacement (*run_pivots)(const px_task *task);
+    /* For the bands of several loops that follow one another. May be NULL. */
+    px_replacement (*join)(const px_task *task);
 
     bool relies_on_inner_loops; /* what `enclose` gives is safe only if those are all replaced */
     bool keeps_shape;       /* few threads gain nothing from a second level, and lose the cache */

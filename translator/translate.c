@@ -38,22 +38,23 @@ static bool holds_wanted_loop(const translator *tr, const px_site *site) {
     return false;
 }
 
-static px_task task_for(translator *tr, const px_site *site, px_stmt *loop, px_banding banding) {
+px_task px_task_for(px_search *search, const px_mesh_model *model, const px_site *site,
+                    px_stmt *loop, px_banding banding) {
     enum { TAB_WIDTH = 4 };
-    const char *line = px_text_at(tr->search.source, (px_position){site->position.line, 1});
+    const char *line = px_text_at(search->source, (px_position){site->position.line, 1});
     int indent = 0;
     for (; *line == ' ' || *line == '\t'; line++)
         indent += *line == ' ' ? 1 : TAB_WIDTH;
 
     /* What normalising assumed goes first, since the rest was worked out from its result. */
-    px_ir *ir = tr->search.ir;
+    px_ir *ir = search->ir;
     px_exprs assumptions = {0};
     PX_EACH(assumption, ir->assumptions)
         px_add_unique(ir, &assumptions, *assumption);
     px_add_exprs(ir, &assumptions, banding.assumptions);
     banding.assumptions = assumptions;
 
-    return (px_task){&tr->search, &tr->request->model, loop, banding, site, indent};
+    return (px_task){search, model, loop, banding, site, indent};
 }
 
 static const char *reshaping_of(const px_banding *b) {
@@ -77,7 +78,7 @@ static bool try_pivots(translator *tr, px_decision *d, px_stmt *loop, const px_b
     px_banding banding = px_find_pivots(&tr->search, loop);
     if (!banding.bands.count)
         return false;
-    px_task task = task_for(tr, d->site, loop, banding);
+    px_task task = px_task_for(&tr->search, &tr->request->model, d->site, loop, banding);
     px_replacement replacement = tr->t->target->run_pivots(&task);
     if (replacement.refusal.text)
         return false;
@@ -137,7 +138,7 @@ static void try_replacing(translator *tr, px_decision *d, px_stmt *loop) {
     if (!d->is_wanted || d->fate == PX_SWALLOWED || !banding.bands.count)
         return;
 
-    px_task task = task_for(tr, d->site, loop, banding);
+    px_task task = px_task_for(&tr->search, &tr->request->model, d->site, loop, banding);
     d->replacement = tr->t->target->replace(&task);
     if (d->replacement.refusal.text) {
         d->verdict = (px_verdict){PX_UNSUPPORTED, d->replacement.refusal};
@@ -171,7 +172,7 @@ static void try_enclosing(translator *tr, px_decision *d, px_stmt *loop) {
     if (!tr->t->target->enclose || lies_in(tr->t, d->site, PX_ENCLOSES))
         return;
 
-    px_task task = task_for(tr, d->site, whole, inner.found);
+    px_task task = px_task_for(&tr->search, &tr->request->model, d->site, whole, inner.found);
     d->replacement = tr->t->target->enclose(&task);
     d->inner_sites = inner.sites;
     d->fate = d->replacement.refusal.text ? PX_STAYS : PX_ENCLOSES;
@@ -247,6 +248,8 @@ static bool translate(void *context) {
         PX_ADD(&t->arena, t->loops, decide(tr, *site));
     if (t->target->relies_on_inner_loops)
         check_enclosures(t);
+    if (t->target->join)
+        px_join_loops(t, &request->model, &tr->search);
     return true;
 }
 

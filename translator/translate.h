@@ -29,6 +29,10 @@ typedef struct {
     const char *reshaping; /* in words, if that is how it got its bands; else NULL */
     px_replacement replacement;
     px_sites inner_sites; /* of the bands that it encloses */
+
+    /* If it is the first of several loops that run as one: a site for them all, and its C. */
+    const px_site *series;
+    px_replacement joint;
 } px_decision;
 
 typedef struct {
@@ -53,6 +57,12 @@ static inline bool px_is_an_error(const px_decision *d) {
     return px_is_turned_down(d) && d->site->marking == PX_MARKED_MESH &&
            !d->site->flags_are_to_blame;
 }
+
+px_task px_task_for(px_search *search, const px_mesh_model *model, const px_site *site,
+                    px_stmt *loop, px_banding banding);
+
+/* series.c: once every loop is decided, finds those that had better run as one. */
+void px_join_loops(px_translation *t, const px_mesh_model *model, px_search *search);
 
 /* splice.c */
 

@@ -43,8 +43,8 @@ static bool open_plane(px_nest *nest, const px_nest_step *step, px_binding *b, s
     pes *= (size_t)px_layers_of(b);
     places *= (size_t)px_layers_of(b);
 
-    /* The program may leave some layers alone, and only what it has changed may go back. */
-    b->is_read |= b->layers > 0;
+    /* The program may leave some layers or PEs alone, and only what it has changed may go back. */
+    b->is_read |= b->layers > 0 || nest->flags & PX_NEST_RESIDENT;
 
     b->store.elements = px_allocate(pes, size, &nest->why);
     if (b->is_written)

@@ -129,6 +129,10 @@ void px_nest_port(px_nest *nest, int kind, int array, int size, long length) {
     ADD(nest, LATEST(nest->steps)->bindings, port);
 }
 
+void px_nest_follower(px_nest *nest, int line) {
+    ADD(nest, nest->followers, line);
+}
+
 /* fegetround does not see a flush to zero, a trap, or a mode that was set for SSE alone. */
 static bool has_default_arithmetic(void) {
 #if defined __x86_64__
@@ -232,6 +236,7 @@ static void free_nest(px_nest *nest) {
     }
 
     free(nest->rows.items);
+    free(nest->followers.items);
     free(nest->steps.items);
     free(nest->arrays.items);
     free(nest->variables.items);

@@ -21,6 +21,7 @@ typedef struct {
     char *file;
     int line;
     bool is_resident;
+    int leader; /* the line of the loop with which it runs, and which has its cycles; or 0 */
     uint64_t runs, host_runs;
     char *reason; /* for the first of the host's */
     px_totals totals;
@@ -52,6 +53,8 @@ static json_t *account_report(const account *a) {
                   "resident", a->is_resident, "runs", (json_int_t)a->runs, "host_runs",
                   (json_int_t)a->host_runs, "reason", a->reason ? px_json_text(a->reason) : NULL);
     px_report_totals(loop, &a->totals, &ledger.machine);
+    if (a->leader)
+        json_object_set_new(loop, "runs_with", json_integer(a->leader));
     return loop;
 }
 
@@ -109,7 +112,10 @@ static void print_summary(const px_totals *all) {
 
     for (size_t i = 0; i < ledger.accounts.count; i++) {
         const account *a = &ledger.accounts.items[i];
-        if (a->runs)
+        if (a->leader)
+            fprintf(stderr, "pixmesh: %s:%d: ran %s, together with the loop at line %d\n", a->file,
+                    a->line, times(a->runs, buffer), a->leader);
+        else if (a->runs)
             fprintf(stderr, "pixmesh: %s:%d: ran %s on a %dx%d mesh, in %" PRIu64 " cycles\n",
                     a->file, a->line, times(a->runs, buffer), a->totals.mesh.width,
                     a->totals.mesh.height, a->totals.counters.total);
@@ -253,16 +259,16 @@ const px_program *px_nest_program(const char *assembly, px_error *error) {
 }
 
 /* Opens one if the loop has none. NULL if memory ran out. */
-static account *account_of(const px_nest *nest) {
+static account *account_of(const px_nest *nest, int line, int leader) {
     bool is_resident = nest->flags & PX_NEST_RESIDENT;
     for (size_t i = 0; i < ledger.accounts.count; i++) {
         account *a = &ledger.accounts.items[i];
-        if (a->line == nest->line && a->is_resident == is_resident &&
+        if (a->line == line && a->leader == leader && a->is_resident == is_resident &&
             strcmp(a->file, nest->file) == 0)
             return a;
     }
 
-    account fresh = {strdup(nest->file), nest->line, is_resident};
+    account fresh = {strdup(nest->file), line, is_resident, leader};
     if (fresh.file && PX_PUSH(ledger.accounts, fresh))
         return &ledger.accounts.items[ledger.accounts.count - 1];
     free(fresh.file);
@@ -275,7 +281,7 @@ void px_nest_record(const px_nest *nest) {
         return;
 
     pthread_mutex_lock(&ledger.lock);
-    account *a = account_of(nest);
+    account *a = account_of(nest, nest->line, 0);
     if (a && nest->why.kind) {
         a->host_runs++;
         if (!a->reason)
@@ -283,6 +289,14 @@ void px_nest_record(const px_nest *nest) {
     } else if (a) {
         a->runs++;
         px_sum_totals(&a->totals, &nest->totals);
+    }
+
+    PX_EACH(line, nest->followers) {
+        account *follower = account_of(nest, *line, nest->line);
+        if (follower) {
+            follower->runs++;
+            follower->totals.mesh = nest->totals.mesh;
+        }
     }
     pthread_mutex_unlock(&ledger.lock);
 }

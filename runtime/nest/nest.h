@@ -123,6 +123,7 @@ struct px_nest {
     PX_VECTOR(px_datum) variables, arrays;
     PX_VECTOR(px_packed_row) rows;
     PX_VECTOR(px_nest_step) steps;
+    PX_VECTOR(int) followers;    /* the lines of the other loops that it runs */
     px_error why;                /* the host must run the loop; PX_ERROR_NONE until then */
     bool is_empty;               /* so it does not count as a run */
     bool has_default_arithmetic; /* on the user's thread */

@@ -103,7 +103,10 @@ static bool plan(stage_run *r) {
     *down = cut_of(rows, r->mesh.height);
 
     bool splits_rows = across->owned < columns->count;
-    if (r->nest->flags & PX_NEST_RESIDENT && (splits_rows || down->owned < rows->count))
+    bool exceeds_mesh = splits_rows || down->owned < rows->count;
+    if (r->step->flags & PX_NEST_WHOLE_GRID && exceeds_mesh)
+        return px_fail(&r->nest->why, "its grid exceeds the mesh");
+    if (r->nest->flags & PX_NEST_RESIDENT && exceeds_mesh)
         return try_patches(r) ||
                px_fail(&r->nest->why,
                        "its arrays would stay on the mesh only if that were at least %ldx%ld",
@@ -112,8 +115,6 @@ static bool plan(stage_run *r) {
         return px_fail(&r->nest->why,
                        "a variable passes along its rows, which need a mesh %ld wide",
                        (long)whole_length(columns));
-    if (r->step->flags & PX_NEST_WHOLE_GRID && (splits_rows || down->owned < rows->count))
-        return px_fail(&r->nest->why, "its grid exceeds the mesh");
 
     bool lacks_halos = r->step->flags & PX_NEST_FIXED_ROWS && r->mesh.width < least_length(columns);
     if (across->owned < 1 || down->owned < 1 || lacks_halos)

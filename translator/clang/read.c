@@ -25,7 +25,9 @@ static bool ends_within_macro(const px_ast *loop) {
     return false;
 }
 
-static void add_site(px_c_file *file, const px_ast *node, bool may_count) {
+/* For the first of the file's loops that has none yet. */
+static void add_site(px_c_file *file, px_ast *const *loops, bool may_count) {
+    const px_ast *node = loops[file->sites.count];
     px_site *site = PX_NEW(file->arena, px_site, 1);
     *site = (px_site){.position = node->position,
                       .start = node->start,
@@ -38,6 +40,11 @@ static void add_site(px_c_file *file, const px_ast *node, bool may_count) {
     site->parent = file->sites.count ? file->sites.items[file->sites.count - 1] : NULL;
     while (site->parent && site->parent->end <= site->start)
         site->parent = site->parent->parent;
+
+    if (node->parent->kind == CXCursor_CompoundStmt && node->index > 0)
+        for (size_t i = 0; i < file->sites.count; i++)
+            if (loops[i] == px_child(node->parent, node->index - 1))
+                site->previous = file->sites.items[i];
 
     /* New text goes around a translated loop, so its start and end must be plain. */
     if (node->is_implicit)
@@ -78,7 +85,7 @@ bool px_read_c(const px_c_request *request, px_arena *arena, px_c_file *file, px
         strstr(syntax.source.text, "__COUNTER__") || (output && strstr(output, "__COUNTER__"));
     drop_false_loops(&syntax);
     PX_EACH(loop, syntax.loops)
-        add_site(file, *loop, may_count);
+        add_site(file, syntax.loops.items, may_count);
     if (!px_mark_sites(&syntax, file->sites.items, error))
         return false;
 

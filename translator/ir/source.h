@@ -25,6 +25,7 @@ struct px_site {
     int numbered_line; /* its __LINE__, which a #line may have changed */
     bool may_count;  /* with __COUNTER__, so a second copy of its text would mean something else */
     px_site *parent; /* the nearest loop around it, or NULL */
+    const px_site *previous; /* the loop that is the statement before it in a block, or NULL */
 
     px_marking marking;
     size_t pragma_start, pragma_end; /* from `#` or `_Pragma` to the end, without the line's end */
@@ -43,6 +44,15 @@ struct px_site {
     px_remark refusal;       /* what in it lies outside the subset, */
     bool flags_are_to_blame; /* or which of the compiler's flags it cannot be exact under */
 };
+
+/* join.c */
+
+/* Whether it needs nothing of the host between itself and a loop before or after it. */
+bool px_can_be_joined(const px_site *site);
+/* Of objects in two sites that follow one another. */
+bool px_is_same_outer(const px_object *a, const px_object *b);
+/* Adds the site's loop, straightened, and its assumptions. */
+void px_join_site(px_ir *ir, px_body *to, px_site *site);
 
 /* A whole function, for running on an image. All its objects but the parameters are its own. */
 typedef struct {

@@ -216,6 +216,8 @@ static const char *description_of(printer *p) {
         print_variable(p, *variable);
     PX_EACH(stage, p->nest->stages)
         print_stage(p, *stage);
+    PX_EACH(site, p->nest->followers)
+        line(p, "px_nest_follower(%s, %d);", p->handle, (*site)->position.line);
 
     const char *text = px_adopt(p->ir->arena, &p->text);
     p->text = (px_text){0};
@@ -228,7 +230,11 @@ const char *px_print_call(const px_mesh_nest *nest, int indent) {
     const char *stem = is_resident ? "steps" : "nest";
     const char *flags = is_resident ? "PX_NEST_RESIDENT" : "0";
     const char *otherwise = "the host runs it as it was written";
-    if (nest->is_first_choice) {
+    if (nest->followers.count) {
+        stem = "series";
+        flags = "PX_NEST_RESIDENT | PX_NEST_FIRST_CHOICE";
+        otherwise = "they run one by one";
+    } else if (nest->is_first_choice) {
         stem = "choice";
         flags = "PX_NEST_FIRST_CHOICE";
         otherwise = "there is another plan";
@@ -241,8 +247,11 @@ const char *px_print_call(const px_mesh_nest *nest, int indent) {
     conditions all = conditions_of(&p);
 
     p.indent -= INDENT;
-    px_text_add(&p.text, "{ /* The loop below, on the mesh%s. */\n",
-                is_resident ? ", where its arrays stay from trip to trip" : "");
+    if (nest->followers.count)
+        px_text_add(&p.text, "{ /* The loops below, on the mesh, where their arrays stay. */\n");
+    else
+        px_text_add(&p.text, "{ /* The loop below, on the mesh%s. */\n",
+                    is_resident ? ", where its arrays stay from trip to trip" : "");
     line(&p, "px_nest *%s = px_nest_open(%d, %s, %d, %s);", p.handle, PX_MAILBOX_VERSION,
          quoted(&p, nest->source.name), nest->position.line, flags);
 

@@ -40,6 +40,7 @@ static px_mesh_nest *new_nest(const px_task *task) {
             enlist_variable(nest, whole, object);
     }
 
+    nest->followers = task->followers;
     px_add_exprs(ir, &nest->assumptions, task->banding.assumptions);
     return nest;
 }
@@ -66,12 +67,32 @@ static void add_band(px_stage *stage, px_band *band) {
     }
 }
 
+static double likely_size(px_ir *ir, const px_expr *size) {
+    int64_t number;
+    return px_is_integer_constant(px_at_sample_size(ir, size), &number) ? (double)number : 1;
+}
+
+static double likely_area(const px_stage *stage) {
+    return likely_size(stage->ir, stage->sides[0].count) *
+           likely_size(stage->ir, stage->sides[1].count);
+}
+
+/* In bytes, if each of the PEs' instructions at the port runs once. */
+static double traffic_of(const px_stage *stage, const px_program *program) {
+    size_t bytes = 0;
+    PX_EACH(in, program->code)
+        if ((px_reads_array(in) || px_writes_array(in)) && !px_on_controller(in))
+            bytes += px_types[program->arrays.items[in->target].type].size;
+    return (double)bytes * likely_area(stage);
+}
+
 /* Leaves the stage its assembly, or the nest a refusal. False if memory ran out. */
 static bool write_assembly(void *context) {
     px_stage *stage = context;
     if (!px_finish_stage(stage, PX_EVERY_ARRAY))
         return true;
 
+    stage->nest->traffic += traffic_of(stage, stage->builder.program);
     char *text = px_print_program(stage->builder.program);
     if (!text)
         return false;
@@ -94,6 +115,8 @@ static void build(px_stage *stage, px_stmt *loop) {
         px_convert_pivots(stage, stage->bands.items[0]);
     } else {
         px_choose_planes(stage);
+        if (nest->followers.count && !nest->refusal.text)
+            px_find_covers(stage);
         px_convert_to_spmd(stage, body);
     }
 
@@ -148,7 +171,8 @@ static px_replacement conclude(px_mesh_nest *nest, const px_task *task) {
         px_text_add(&assembly, "%s%s", each > nest->stages.items ? "\n" : "", stage->assembly);
     }
 
-    px_replacement result = {nest->refusal, .after = " }", .routes = nest->routes};
+    px_replacement result = {nest->refusal, .after = " }", .traffic = nest->traffic,
+                             .routes = nest->routes};
     result.ir = px_adopt(nest->ir->arena, &ir);
     result.assembly = px_adopt(nest->ir->arena, &assembly);
     if (!nest->refusal.text)
@@ -214,6 +238,7 @@ static px_replacement replace(const px_task *task) {
     px_arena *arena = task->search->ir->arena;
     first.before = px_sprint(arena, "%s%*s%s", first.before, task->indent, "", plain.before);
     first.after = px_sprint(arena, "%s%s", plain.after, first.after);
+    first.traffic = 0;
     return first;
 }
 
@@ -245,18 +270,26 @@ static void check_serial_part(px_mesh_nest *nest, px_stmt *loop) {
                            nest->ir->objects.items[i]->name);
 }
 
-static px_replacement enclose(const px_task *task) {
-    px_mesh_nest *nest = new_nest(task);
+/* NULL if the nest has a refusal. */
+static px_stage *resident_stage(px_mesh_nest *nest, const px_task *task) {
     check_grid(nest, &task->banding);
     check_serial_part(nest, task->loop);
     if (nest->refusal.text)
-        return (px_replacement){nest->refusal};
+        return NULL;
 
     measure_arrays(nest, &task->banding);
     px_stage *stage = px_new_stage(nest, PX_STAGE_RESIDENT, task->banding.bands.items[0]->levels);
     PX_EACH(band, task->banding.bands)
         add_band(stage, *band);
     build(stage, task->loop);
+    return stage;
+}
+
+static px_replacement enclose(const px_task *task) {
+    px_mesh_nest *nest = new_nest(task);
+    px_stage *stage = resident_stage(nest, task);
+    if (!stage)
+        return (px_replacement){nest->refusal};
 
     bool keeps_a_plane = false;
     PX_EACH(plane, stage->planes)
@@ -264,6 +297,26 @@ static px_replacement enclose(const px_task *task) {
     if (!keeps_a_plane)
         px_refuse_nest(nest, "it writes no array that could stay on the mesh");
     return conclude(nest, task);
+}
+
+/* A series of loops: the same, but it gives way to them if the mesh is too small */
+
+static px_replacement join(const px_task *task) {
+    px_mesh_nest *nest = new_nest(task);
+    px_stage *stage = resident_stage(nest, task);
+    if (!stage)
+        return (px_replacement){nest->refusal};
+
+    stage->needs_whole_grid = true;
+    if (stage->has_scan && stage->levels == 1)
+        px_refuse_nest(nest, "a scan is quicker in a square than in one row");
+
+    px_replacement result = conclude(nest, task);
+    if (!result.refusal.text) {
+        result.before = px_sprint(nest->ir->arena, "%s%*s{\n", result.before, task->indent, "");
+        result.after = " } }";
+    }
+    return result;
 }
 
 /* A nest that works from a pivot: one resident stage, which lays out its own grid */
@@ -287,5 +340,6 @@ const px_target px_target_mesh = {"mesh",
                                   replace,
                                   enclose,
                                   .run_pivots = run_pivots,
+                                  .join = join,
                                   .takes_dependences = true,
                                   .needs_library = true};

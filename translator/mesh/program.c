@@ -107,13 +107,22 @@ static void take_in(px_lowering *l) {
     PX_EACH(each, stage->ports) {
         const px_port *port = *each;
         const px_image_parameter *parameter = parameter_for(stage, port);
-        if (is_single_plane(port) && (!parameter || parameter->has_contents))
+        if (is_single_plane(port) && !port->plane->cover.band &&
+            (!parameter || parameter->has_contents))
             l->values[port->plane->entry->number] =
                 px_here(px_in(l->b, patch_of(l, port), px_file_for(port->type)));
     }
 
     if (stage->order_dependent)
         l->values[stage->order_dependent->number] = px_here(px_i32(0));
+}
+
+/* The PEs whose elements of the plane go out. */
+static px_operand covered_pes(px_lowering *l, const px_grid_plane *plane) {
+    if (!plane->cover.band)
+        return px_everywhere();
+    px_operand is_within = px_force(l, l->values[plane->cover.is_within->number]);
+    return is_within.kind == PX_CONSTANT ? px_everywhere() : is_within;
 }
 
 static void give_back(px_lowering *l) {
@@ -138,9 +147,10 @@ static void give_back(px_lowering *l) {
         /* Forcing the value is still the loop's work. Only the last instruction is output. */
         px_operand value = px_force(l, l->values[port->plane->entry->number]);
         px_patch to = patch_of(l, port);
+        px_operand where = covered_pes(l, port->plane);
         const char *region = l->b->region;
         px_region(l->b, "out");
-        px_append(l->b, (px_instruction){px_is_wide(port->type) ? PX_OP_OUT_64 : PX_OP_OUT,
+        px_append(l->b, (px_instruction){px_is_wide(port->type) ? PX_OP_OUT_64 : PX_OP_OUT, where,
                                          .source_count = 1, .sources = {value},
                                          .detail = to.channel, .target = to.array});
         px_region(l->b, region);

@@ -182,7 +182,7 @@ static void join_total_so_far(px_spmd *s, const px_scalar_result *r, px_body *to
                    px_select_expr(ir, is_first_active(s), joined, share));
 }
 
-static const px_expr *total_of(px_spmd *s, const px_scalar_result *r) {
+static const px_expr *total_of(px_spmd *s, const px_scalar_result *r, px_body *to) {
     px_ir *ir = s->ir;
     px_operator op = r->finding->op;
     const px_expr *share = promoted(ir, r->finding->variable);
@@ -194,6 +194,7 @@ static const px_expr *total_of(px_spmd *s, const px_scalar_result *r) {
 
     /* The network's sum starts from +0, but a sum of nothing but -0 is -0. So a zero is negative if
      * all the shares are. */
+    total = px_get(ir, px_add_variable(ir, to, "total", total));
     const px_expr *zero = with_sign_of(ir, 0, reduce(ir, PX_C_AND, share, s->active));
     return px_select_expr(ir, is_zero(ir, total), zero, total);
 }
@@ -262,7 +263,7 @@ void px_close_results(px_spmd *s, px_body *to) {
         if (px_is_extreme(f))
             px_band_assign(s, to, f->variable, extreme_of(s->ir, f->op, f->variable, s->active));
         else if (f->is_reduction)
-            px_band_assign(s, to, f->variable, total_of(s, r));
+            px_band_assign(s, to, f->variable, total_of(s, r, to));
         else if (f->is_needed)
             keep_last_value(s, r, to);
         else /* nobody reads it, but it must be uniform again */

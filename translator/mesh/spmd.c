@@ -303,8 +303,11 @@ static void add_iteration(px_spmd *s, mapping m, px_body *to) {
     PX_EACH(plane, s->stage->planes)
         if (px_is_written_by(s->band, *plane))
             PX_ADD(ir->arena, written, **plane);
-    PX_EACH(plane, written)
+    PX_EACH(plane, written) {
         px_band_assign(s, to, plane->updated, plane_at(s, plane->entry, 0, 0));
+        if (plane->cover.band == s->band)
+            px_band_assign(s, to, plane->cover.is_within, s->active);
+    }
 
     px_stmt body = {PX_DO_IF, s->band->loops[0]->position, .value = s->active,
                     .entry = PX_ENTRY_BAND};

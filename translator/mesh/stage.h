@@ -57,6 +57,8 @@ typedef struct {
     PX_VECTOR(px_object *) variables;
 
     bool is_first_choice; /* another nest for the same loop follows, in case this one cannot run */
+    px_sites followers;   /* the later loops of a series, which it runs too */
+    double traffic;       /* as in px_replacement */
     px_exprs assumptions; /* the host tests these, and runs the original loop if one fails */
     px_remarks routes;    /* how each access travels, for `pixmesh check` */
     px_remark refusal;    /* why the mesh cannot run it; if there is one, nothing else counts */
@@ -94,6 +96,13 @@ typedef struct {
      * another's writes. `updated` is copied to `entry` when a band ends. */
     px_object *entry;   /* as it was when the band began; the neighbours read this one */
     px_object *updated; /* as this PE's iteration has left it so far */
+
+    /* If nothing reads what it held at first (cover.c): the band that sets it, and the PEs that do.
+     */
+    struct {
+        const px_band *band;
+        px_object *is_within;
+    } cover;
 
     px_depth depth;
     struct {
@@ -258,6 +267,9 @@ typedef enum {
 px_fit px_fit_of(const px_stage *stage, const px_band *band);
 /* Fills in the planes and the taps, and each side's edge, reach and margin. */
 void px_choose_planes(px_stage *stage);
+
+/* cover.c: for a stage whose bands each run once, in turn. Fills in each plane's cover. */
+void px_find_covers(px_stage *stage);
 
 /* depth.c */
 
