@@ -63,6 +63,7 @@ target_link_libraries(pixmesh PRIVATE px_cli)
 pixmesh_warnings(pixmesh)
 
 include(cmake/Install.cmake)
+include(cmake/Python.cmake)
 include(cmake/Modules.cmake)
 if(PIXMESH_C_FRONT_END)
   include(cmake/Clang.cmake)

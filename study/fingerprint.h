@@ -7,7 +7,8 @@
 
 /* Of what a prepared job really uses: its instructions, machine, mesh and decoded inputs. So no
  * list of files is needed, and no file can be forgotten. */
-px_fingerprint px_fingerprint_job(const px_job *job, const px_laboratory *lab, const px_trial *trial);
+px_fingerprint px_fingerprint_job(const px_job *job, const px_laboratory *lab,
+                                  const px_trial *trial);
 /* For a run that could not even be prepared. */
 px_fingerprint px_fingerprint_failure(const char *message);
 

@@ -8,28 +8,19 @@
 #include <stdlib.h>
 
 static px_image *draw_card(px_size size, int channels, px_error *error) {
+    px_image *grey = px_test_card(size, error);
+    if (!grey || channels == 1)
+        return grey;
+
     px_image *card = px_image_create(PX_U8, size.width, size.height, channels, error);
-    uint8_t *pixel = card ? card->store.elements : NULL;
-    double side = PX_MAX(size.width, size.height);
-
-    /* A chessboard that brightens towards the south-east, with a white ring on it. */
-    for (int y = 0; card && y < size.height; y++) {
-        for (int x = 0; x < size.width; x++) {
-            double u = (x + 0.5) / side;
-            double v = (y + 0.5) / side;
-            int square = ((int)(u * 8) + (int)(v * 8)) % 2 ? 130 : 70;
-            bool on_ring = fabs(hypot(u - 0.4, v - 0.4) - 0.25) < 0.04;
-            *pixel++ = (uint8_t)(on_ring ? 255 : square + 60 * u + 40 * v);
-        }
-    }
-
-    for (int channel = 1; card && channel < channels; channel++)
-        memcpy(px_image_samples(card, channel), px_image_samples(card, 0), px_area(size));
+    for (int channel = 0; card && channel < channels; channel++)
+        memcpy(px_image_samples(card, channel), px_image_samples(grey, 0), px_area(size));
+    px_image_free(grey);
     return card;
 }
 
 px_image *px_test_card(px_size size, px_error *error) {
-    return draw_card(size, 1, error);
+    return px_image_test_card(size.width, size.height, error);
 }
 
 bool px_is_jobs_own(const px_job *job, const char *name) {
@@ -101,7 +92,8 @@ px_footage px_trial_footage(const px_laboratory *lab, const px_trial *trial, con
 
 static bool awaits_input(const px_job *job) {
     PX_EACH(array, job->outline->arrays)
-        if (px_is_supplied(array) && !array->path && !px_setting_text(px_job_settings(job), array->name))
+        if (px_is_supplied(array) && !array->path &&
+            !px_setting_text(px_job_settings(job), array->name))
             return true;
     return false;
 }

@@ -1,7 +1,10 @@
 /* The code is read straight through. Each instruction belongs to a node, and each register and
  * array remembers the node that wrote it last. A read by another node makes a plane between them.
+ * A state starts out from a node of its own, to which its last writer sends it back.
  */
 #include "viewer/graph/graph.h"
+
+#include "base/arena.h"
 
 #include <stdlib.h>
 
@@ -15,6 +18,10 @@ typedef struct {
     const px_run *run;
     const px_contents_at *contents;
     origin registers[PX_FILE_COUNT][PX_MOST_SCALARS], arrays[PX_MOST_ARRAYS], memory;
+    struct {
+        size_t node;
+        size_t ready; /* the instruction before which it has its first value */
+    } states[PX_MOST_STATES];
     bool failed;
 } graph_builder;
 
@@ -38,7 +45,8 @@ static size_t node_of_instruction(graph_builder *m, const px_instruction *in) {
         const px_program_stage *stage = &program->stages.items[i];
         if (strcmp(stage->name, region) == 0)
             node =
-                (px_graph_node){PX_GRAPH_WORK, region, stage->kind, stage->details, stage->result};
+                (px_graph_node){strcmp(stage->kind, "state") == 0 ? PX_GRAPH_STATE : PX_GRAPH_WORK,
+                                region, stage->kind, stage->details, stage->result};
     }
 
     const px_array *array = px_has_field(in, 'm') ? &program->arrays.items[in->target] : NULL;
@@ -67,7 +75,7 @@ static void connect(graph_builder *m, origin *from, size_t to, px_graph_plane pl
     for (size_t i = 0; i < g->planes.count; i++) {
         px_graph_plane *known = &g->planes.items[i];
         if (known->from == plane.from && known->to == to && known->type == plane.type &&
-            known->size.width == plane.size.width) {
+            known->is_state == plane.is_state && known->size.width == plane.size.width) {
             if (plane.channels == 1) /* otherwise these are its channels */
                 known->count++;
             return;
@@ -134,6 +142,57 @@ static void take_instruction(graph_builder *m, size_t index, const px_profile_en
         m->memory = here;
 }
 
+static origin *origin_of_state(graph_builder *m, const px_state_variable *state) {
+    px_operand o = state->operand;
+    return o.kind == PX_REGISTER ? &m->registers[o.file][o.number] : &m->memory;
+}
+
+/* The region in which a pipeline gives a state its first value; NULL for one of assembly. A file
+ * that is used twice has two states of each name, in the order of their stages. */
+static const char *region_of_state(const px_program *program, size_t number) {
+    const char *name = program->states.items[number].name;
+    size_t namesakes = 0;
+    for (size_t i = 0; name && i < number; i++)
+        namesakes += program->states.items[i].name && !strcmp(program->states.items[i].name, name);
+
+    PX_EACH(stage, program->stages) {
+        bool is_named = name && stage->result && strcmp(stage->result, name) == 0;
+        if (is_named && strcmp(stage->kind, "state") == 0 && namesakes-- == 0)
+            return stage->name;
+    }
+    return NULL;
+}
+
+/* Each has its node, whether or not that region ran in this frame. */
+static void open_states(graph_builder *m) {
+    const px_program *program = m->graph->program;
+    for (size_t i = 0; i < program->states.count && !m->failed; i++) {
+        const px_state_variable *state = &program->states.items[i];
+        const char *region = region_of_state(program, i);
+        const char *name = state->name ? state->name : "memory";
+        px_graph_node node = {PX_GRAPH_STATE, region ? region : name, "state", "", name};
+        m->states[i].node = node_for(m, node);
+        *origin_of_state(m, state) = (origin){m->states[i].node + 1};
+
+        for (size_t at = 0; region && at < program->code.count; at++)
+            if (program->code.items[at].region && !strcmp(program->code.items[at].region, region))
+                m->states[i].ready = at + 1;
+    }
+}
+
+/* Hands a state's node what was written to it before that instruction. */
+static void feed_state(graph_builder *m, size_t number, size_t before, bool is_for_next_frame) {
+    const px_state_variable *state = &m->graph->program->states.items[number];
+    bool is_scalar = state->operand.kind == PX_REGISTER && state->operand.file == PX_SCALAR;
+    px_graph_plane plane = {.type = px_type_held(&m->contents[before], state->operand),
+                            .channels = 1,
+                            .is_state = is_for_next_frame,
+                            .size = is_scalar ? (px_size){0} : m->run->frame};
+    connect(m, origin_of_state(m, state), m->states[number].node, plane);
+    if (!is_for_next_frame)
+        *origin_of_state(m, state) = (origin){m->states[number].node + 1};
+}
+
 static char *settings_of(const px_job *job) {
     px_text all = {0};
     for (const px_parameter *p = job->parameters; p && p->name; p++) {
@@ -155,11 +214,18 @@ bool px_build_graph(px_graph *graph, const px_job *job, const px_contents_at *co
     /* An instruction that took no time never ran, or is only a label or a probe. */
     const px_profile_entry *profile = px_simulator_profile(job->run.simulator);
     graph_builder m = {graph, &job->run, contents};
+    open_states(&m);
     for (size_t i = 0; i < program->code.count && !m.failed; i++) {
         graph->node_of[i] = PX_NO_NODE;
         if (profile[i].cycles)
             take_instruction(&m, i, &profile[i]);
+        for (size_t state = 0; state < program->states.count; state++)
+            if (m.states[state].ready == i + 1)
+                feed_state(&m, state, i + 1, false);
     }
+
+    for (size_t state = 0; state < program->states.count && !m.failed; state++)
+        feed_state(&m, state, program->code.count, true);
     return !m.failed || px_fail(error, "a graph has at most %d nodes and %d planes",
                                 PX_MOST_GRAPH_NODES, PX_MOST_GRAPH_PLANES);
 }
