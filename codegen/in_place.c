@@ -90,7 +90,8 @@ static void rename_operand(px_operand *operand, px_operand from, px_operand to) 
         *operand = to;
 }
 
-/* Gives a local register the name of the one that takes its value at `at`, unless that is in use. */
+/* Gives a local register the name of the one that takes its value at `at`, unless that is in use.
+ */
 static bool merge(const updater *u, px_operand from, px_operand into, size_t at) {
     if (!is_local(u, from, into.file))
         return false;

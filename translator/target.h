@@ -41,6 +41,8 @@ typedef struct {
     px_replacement (*enclose)(const px_task *task);
     /* For a nest that works from a pivot (plan/pivots.h). May be NULL. */
     px_replacement (*run_pivots)(const px_task *task);
+    /* For a serial loop around bands whose lengths change (plan/triangles.c). May be NULL. */
+    px_replacement (*run_triangle)(const px_task *task);
     /* For the bands of several loops that follow one another. May be NULL. */
     px_replacement (*join)(const px_task *task);
 

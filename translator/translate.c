@@ -7,6 +7,7 @@
 #include "translator/translate.h"
 
 #include "translator/plan/carried.h"
+#include "translator/plan/costs.h"
 #include "translator/plan/pivots.h"
 
 typedef struct {
@@ -178,6 +179,28 @@ static void try_enclosing(translator *tr, px_decision *d, px_stmt *loop) {
     d->fate = d->replacement.refusal.text ? PX_STAYS : PX_ENCLOSES;
 }
 
+/* The loops within are still translated, for the day when the mesh is too narrow. */
+static void try_triangle(translator *tr, px_decision *d, px_stmt *loop) {
+    bool is_wanted = d->is_wanted || holds_wanted_loop(tr, d->site);
+    if (!tr->t->target->run_triangle || !is_wanted || d->verdict.kind != PX_SERIAL ||
+        lies_in(tr->t, d->site, PX_ENCLOSES))
+        return;
+
+    px_inner_search inner = {&tr->search, &tr->t->file, .wants_all = d->is_wanted};
+    px_stmt *whole = px_bands_in_triangle(&inner, loop);
+    if (!whole)
+        return;
+    px_task task = px_task_for(&tr->search, &tr->request->model, d->site, whole, inner.found);
+    px_replacement replacement = tr->t->target->run_triangle(&task);
+    if (replacement.refusal.text)
+        return;
+
+    d->fate = PX_ENCLOSES;
+    d->replacement = replacement;
+    d->hands_mark_down = d->is_wanted;
+    d->reshaping = "the controller runs it, and a row of PEs each loop within it";
+}
+
 /* `loop` is NULL if the swaps could not be followed. */
 static px_verdict verdict_on_swaps(const px_site *site, const px_stmt *loop) {
     if (!loop)
@@ -218,6 +241,8 @@ static px_decision decide(translator *tr, px_site *site) {
         try_replacing(tr, &d, loop);
     if (loop && d.fate == PX_STAYS)
         try_enclosing(tr, &d, loop);
+    if (!site->swaps.count && d.fate == PX_STAYS)
+        try_triangle(tr, &d, loop);
     px_search_end(&tr->search);
     return d;
 }

@@ -1,8 +1,8 @@
 """Random nests whose arrays can be laid out in several ways: `laid_nests.py SEED [NESTS]`.
 
-Volumes, long shifts, time loops with edges, products, and matrices times vectors. Subscripts are
-now and then a little off, so that some only look like their kind. Nothing overflows or leaves its
-array.
+Volumes, long shifts, time loops with edges, products, matrices times vectors, series of nests,
+repeated sweeps and recurrences along rows. Subscripts are now and then a little off, so that some only
+look like their kind. Nothing overflows or leaves its array.
 """
 
 import random
@@ -12,14 +12,16 @@ from nests import PRELUDE
 
 SIDE = 48
 TYPES = ["uint8_t", "int16_t", "unsigned", "uint64_t", "float", "double"]
+SINGLE = ["volume", "shift", "edges", "product", "row_sums"]
+REPEATED = ["series", "series", "sweeps", "recurrences", "column_sums"]
 
 
 class Nest:
     """One function. It has volumes p and q, matrices a, b and c, and vectors u and v, of one type."""
 
-    def __init__(self, rng):
+    def __init__(self, rng, kinds):
         self.rng = rng
-        self.kind = rng.choice([self.volume, self.shift, self.edges, self.product, self.row_sums])
+        self.kind = getattr(self, rng.choice(kinds))
         self.type = rng.choice(TYPES)
         self.is_flat = self.chance(0.4)
         self.sizes = {"w": rng.randint(5, 14), "h": rng.randint(5, 14), "n": rng.randint(0, 12)}
@@ -135,6 +137,51 @@ class Nest:
         inner = self.loop("j", self.pick(self.n, 35), self.pick(0, 0, 1)) + self.pick(*steps)
         return f"{self.loop('i', self.h)}{{ T s = 2, r = 1; {before} {inner} {after} }}"
 
+    def column_sums(self):
+        term = f"{self.at('a', 'i', self.near('j', 0.2))} * u[{self.pick('i', 'i', 'j')}] / 8"
+        return f"{self.loop('i', self.pick(self.h, 35))}{self.loop('j', self.w)}v[j] = v[j] {self.pick('+', '/ 2 -')} {term};"
+
+    def tap(self, array):
+        if self.chance(0.1):
+            return self.at(array, "y", self.pick("MAX(x - 1, 0)", f"MIN(x + 1, {self.w} - 1)"))
+        return self.at(array, self.near("y", 0.3), self.near("x", 0.3))
+
+    def grid(self):
+        """Two loops, which may leave out a border."""
+        ends = (f"{end} - {self.pick(0, 0, 1, 2)}" for end in (self.h, self.w))
+        return "".join(self.loop(c, end, self.pick(0, 0, 1, 2), self.chance(0.1)) for c, end in zip("yx", ends))
+
+    def series(self):
+        nests, source = [], "a"
+        for _ in range(self.pick(2, 2, 3, 4)):
+            to = self.pick(*"bbcca")
+            value = self.blend(lambda: self.pick(self.tap(source), self.tap(source), self.tap("a"), "s"), 2)
+            statement = self.guarded(f"{self.at(to, 'y', 'x')} {self.pick('=', '=', '+=')} {value};", "x != y", f"{value} > 9")
+            also = self.pick("", "", "", f"s = MAX(s, {self.tap(to)});", f"{self.at(to, 'y', 'x')} += 3;")
+            nests.append(f"{self.grid()}{{ {statement} {also} }}")
+            source = to
+        return "T s = 1;\n" + self.pick("", "", "if (w > 9) ") + "\n".join(nests) + "\nv[0] = s;"
+
+    def sweeps(self):
+        value = self.blend(lambda: self.pick(self.tap("a"), self.tap("a"), self.tap("b"), "u[y]"))
+        statement = self.guarded(f"{self.at('a', 'y', 'x')} = {value};", "x != y", "(x + y) % 2 == t % 2", f"{value} > 9")
+        again = self.pick("", "", "", "for (int k = 0; k < 2; k++) ")
+        return f"{self.loop('t', self.n)}{again}{self.grid()}{statement}"
+
+    def recurrences(self):
+        order = self.pick(1, 1, -1)
+
+        def at(array, column):
+            return self.at(array, *("y", column)[::order])
+
+        def sweep():
+            to = self.pick("b", "c")
+            value = self.blend(lambda: self.pick(at("a", self.near("x")), at(to, self.near("x", 0.9)), "s", "u[x]"))
+            return f"{self.loop('x', self.pick(self.w, 20))}{{ {at(to, 'x')} = {value}; {self.pick('', 's = ' + at(to, 'x') + ';')} }}"
+
+        parts = [self.pick("", f"{at('b', -1)} = y;"), sweep(), self.pick("", "", sweep(), "v[y] = s;")]
+        return f"{self.loop('y', self.h)}{{ T s = 2; {' '.join(parts)} }}"
+
     def function(self, name):
         is_real = self.type in ("float", "double")
         side = 20 if self.kind == self.volume else SIDE
@@ -158,7 +205,9 @@ void {name}(int w, int h, int n, int pitch) {{
 
 
 def program(seed, count):
-    functions, calls = zip(*(Nest(random.Random(f"{seed} {i}")).function(f"nest_{i}") for i in range(count)))
+    """So many nests, and half as many again of the kinds that go over their arrays several times."""
+    nests = [Nest(random.Random(f"{seed} {i}"), SINGLE if i < count else REPEATED) for i in range(count + count // 2)]
+    functions, calls = zip(*(nest.function(f"nest_{i}") for i, nest in enumerate(nests)))
     return f"{PRELUDE}{''.join(functions)}\nint main(void) {{\n{''.join(calls)}}}\n"
 
 

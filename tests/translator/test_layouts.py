@@ -39,6 +39,7 @@ def kinds_run_on_the_mesh(seed, count):
     return Counter(
         nests=sum(loop["runs"] > 0 for loop in whole["loops"]),
         resident=sum(loop["runs"] for loop in whole["loops"] if loop["resident"]),
+        followers=sum("runs_with" in loop for loop in whole["loops"]),
         patches=sum(loop["runs"] for loop in small["loops"] if loop["resident"]),
     )
 

@@ -81,8 +81,36 @@ const px_expr *px_size_arithmetic(px_ir *ir, px_operator op, const px_expr *a, c
     return px_apply(ir, op, px_convert(ir, PX_TYPE_I64, a), px_convert(ir, PX_TYPE_I64, b));
 }
 
+/* Of n + 3 this gives n, and 3 as the offset. Of a constant it gives 0. */
+static const px_expr *without_offset(px_ir *ir, const px_expr *size, int64_t *offset) {
+    size = px_unwidened(size);
+    if (px_is_integer_constant(size, offset))
+        return px_long(ir, 0);
+    if (!px_is_unsigned(size->type) && adds_constant(size->op, size->operands[1], offset))
+        return px_unwidened(size->operands[0]);
+    *offset = 0;
+    return size;
+}
+
+/* The extreme of the two, if `b` is a constant away from one of the terms of `a`. Otherwise NULL.
+ */
+static const px_expr *absorbed(px_ir *ir, px_operator op, const px_expr *a, const px_expr *b) {
+    int64_t of_a, of_b;
+    if (px_same_expr(without_offset(ir, a, &of_a), without_offset(ir, b, &of_b)))
+        return (of_b < of_a) == (op == PX_C_MIN) ? b : a;
+
+    for (int i = 0; a->op == op && i < 2; i++) {
+        const px_expr *term = absorbed(ir, op, a->operands[i], b);
+        if (term)
+            return px_size_arithmetic(ir, op, i ? a->operands[0] : term, i ? term : a->operands[1]);
+    }
+    return NULL;
+}
+
+/* In C each operand is written twice, so every term that is saved halves the text. */
 const px_expr *px_extreme_size(px_ir *ir, px_operator op, const px_expr *a, const px_expr *b) {
-    return !a || px_same_expr(a, b) ? b : px_size_arithmetic(ir, op, a, b);
+    const px_expr *fewer = a ? absorbed(ir, op, a, b) : b;
+    return fewer ? px_convert(ir, PX_TYPE_I64, fewer) : px_size_arithmetic(ir, op, a, b);
 }
 
 const px_expr *px_both(px_ir *ir, const px_expr *a, const px_expr *b) {

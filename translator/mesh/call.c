@@ -226,7 +226,7 @@ static const char *description_of(printer *p) {
 
 const char *px_print_call(const px_mesh_nest *nest, int indent) {
     px_arena *arena = nest->ir->arena;
-    bool is_resident = nest->stages.items[0]->kind == PX_STAGE_RESIDENT;
+    bool is_resident = nest->stages.items[0]->kind != PX_STAGE_TILED;
     const char *stem = is_resident ? "steps" : "nest";
     const char *flags = is_resident ? "PX_NEST_RESIDENT" : "0";
     const char *otherwise = "the host runs it as it was written";

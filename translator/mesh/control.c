@@ -160,8 +160,8 @@ static void step_counter(attempt *a) {
     store_pins(a);
 }
 
-/* The end of a loop that the controller can count with one instruction for each trip: its counter is
- * a uniform int, which rises by 1 to a fixed limit. Otherwise absent. */
+/* The end of a loop that the controller can count with one instruction for each trip: its counter
+ * is a uniform int, which rises by 1 to a fixed limit. Otherwise absent. */
 static px_operand counted_end(const attempt *a) {
     px_lowering *l = a->l;
     const px_stmt *s = a->s;

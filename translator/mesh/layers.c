@@ -42,13 +42,11 @@ static void measure(const px_stage *stage, px_grid_plane *plane) {
         const px_expr *trips =
             px_size_arithmetic(ir, PX_C_MAX, px_trips(ir, &header), px_long(ir, 1));
         const px_expr *span = px_long_sub(ir, trips, px_long(ir, 1));
-        const px_expr *low = px_long_add(ir, header.value, px_long(ir, tap->layer));
-        if (header.step < 0)
-            low = px_long_sub(ir, low, span);
-
-        const px_expr *high = px_long_add(ir, low, span);
-        least = px_extreme_size(ir, PX_C_MIN, least, low);
-        most = px_extreme_size(ir, PX_C_MAX, most, high);
+        const px_expr *low = header.step < 0 ? px_long_sub(ir, header.value, span) : header.value;
+        const px_expr *high = header.step < 0 ? header.value : px_long_add(ir, header.value, span);
+        const px_expr *layer = px_long(ir, tap->layer);
+        least = px_extreme_size(ir, PX_C_MIN, least, px_long_add(ir, low, layer));
+        most = px_extreme_size(ir, PX_C_MAX, most, px_long_add(ir, high, layer));
     }
 
     plane->layers.first = least;

@@ -47,24 +47,33 @@ static px_mesh_nest *new_nest(const px_task *task) {
 
 /* Its stages */
 
-/* The grid grows to hold the band's iterations. */
-static void add_band(px_stage *stage, px_band *band) {
+/* The side of a grid that holds all the bands' iterations. If there are several, they step by 1. */
+static px_side side_along(const px_stage *stage, int axis) {
     px_ir *ir = stage->ir;
-    PX_ADD(ir->arena, stage->bands, band);
-    for (int axis = 0; axis < band->levels; axis++) {
-        const px_stmt *loop = px_loop_along(band, axis);
-        px_side own = {px_convert(ir, PX_TYPE_I64, loop->value), px_trips(ir, loop), loop->step};
-        px_side *side = &stage->sides[axis];
-        if (stage->bands.count == 1) {
-            *side = own;
-        } else if (!px_same_expr(side->first, own.first) || !px_same_expr(side->count, own.count)) {
-            const px_expr *end = px_size_arithmetic(ir, PX_C_ADD, side->first, side->count);
-            const px_expr *own_end = px_size_arithmetic(ir, PX_C_ADD, own.first, own.count);
-            end = px_size_arithmetic(ir, PX_C_MAX, end, own_end);
-            side->first = px_size_arithmetic(ir, PX_C_MIN, side->first, own.first);
-            side->count = px_size_arithmetic(ir, PX_C_SUB, end, side->first);
-        }
+    const px_stmt *loop = px_loop_along(stage->bands.items[0], axis);
+    px_side side = {px_convert(ir, PX_TYPE_I64, loop->value), px_trips(ir, loop), loop->step};
+
+    bool are_alike = true;
+    const px_expr *first = NULL;
+    const px_expr *end = NULL;
+    PX_EACH(band, stage->bands) {
+        loop = px_loop_along(*band, axis);
+        are_alike &= px_same_expr(side.first, px_convert(ir, PX_TYPE_I64, loop->value)) &&
+                     px_same_expr(side.count, px_trips(ir, loop));
+        first = px_extreme_size(ir, PX_C_MIN, first, loop->value);
+        end = px_extreme_size(ir, PX_C_MAX, end,
+                              px_long_add(ir, loop->limit, px_long(ir, px_includes_limit(loop))));
     }
+    return are_alike ? side : (px_side){first, px_long_sub(ir, end, first), .step = 1};
+}
+
+static px_stage *stage_for(px_mesh_nest *nest, px_stage_kind kind, px_band **bands, size_t count) {
+    px_stage *stage = px_new_stage(nest, kind, bands[0]->levels);
+    for (size_t i = 0; i < count; i++)
+        PX_ADD(nest->ir->arena, stage->bands, bands[i]);
+    for (int axis = 0; axis < stage->levels; axis++)
+        stage->sides[axis] = side_along(stage, axis);
+    return stage;
 }
 
 static double likely_size(px_ir *ir, const px_expr *size) {
@@ -114,7 +123,8 @@ static void build(px_stage *stage, px_stmt *loop) {
     if (stage->bands.items[0]->levels == 0) {
         px_convert_pivots(stage, stage->bands.items[0]);
     } else {
-        px_choose_planes(stage);
+        if (stage->kind != PX_STAGE_TRIANGLE)
+            px_choose_planes(stage);
         if (nest->followers.count && !nest->refusal.text)
             px_find_covers(stage);
         px_convert_to_spmd(stage, body);
@@ -192,9 +202,8 @@ static px_replacement in_tiles(const px_task *task, bool is_first_choice) {
     measure_arrays(nest, &task->banding);
 
     PX_EACH(band, task->banding.bands) {
-        px_stage *stage = px_new_stage(nest, PX_STAGE_TILED, (*band)->levels);
+        px_stage *stage = stage_for(nest, PX_STAGE_TILED, band, 1);
         stage->needs_whole_grid = is_first_choice && px_is_wavefront(*band);
-        add_band(stage, *band);
         build(stage, (*band)->loops[0]);
         if (stage->needs_whole_grid)
             PX_ADD(nest->ir->arena, nest->routes,
@@ -278,9 +287,8 @@ static px_stage *resident_stage(px_mesh_nest *nest, const px_task *task) {
         return NULL;
 
     measure_arrays(nest, &task->banding);
-    px_stage *stage = px_new_stage(nest, PX_STAGE_RESIDENT, task->banding.bands.items[0]->levels);
-    PX_EACH(band, task->banding.bands)
-        add_band(stage, *band);
+    px_stage *stage =
+        stage_for(nest, PX_STAGE_RESIDENT, task->banding.bands.items, task->banding.bands.count);
     build(stage, task->loop);
     return stage;
 }
@@ -331,6 +339,36 @@ static px_replacement run_pivots(const px_task *task) {
     return conclude(nest, task);
 }
 
+/* A triangle: one stage, whose row of PEs is as long as its longest band */
+
+static px_replacement run_triangle(const px_task *task) {
+    px_mesh_nest *nest = new_nest(task);
+    px_ir *ir = nest->ir;
+    px_band whole = {.analysis = px_study_loop(task->search, task->loop)};
+    px_banding all = {.bands = {(px_band *[]){&whole}, 1}};
+    measure_arrays(nest, &all);
+
+    px_stage *stage = px_new_stage(nest, PX_STAGE_TRIANGLE, 1);
+    px_side *row = &stage->sides[PX_AXIS_X];
+    PX_EACH(band, task->banding.bands) {
+        const px_scope *scope = px_scope_of(whole.analysis, (*band)->loops[0]);
+        px_extent hull;
+        if (!scope || !scope->counts || !px_hull_of(scope, &hull))
+            return (px_replacement){
+                {nest->position, "the lengths of its loops have no known bound"}};
+
+        const px_expr *length =
+            px_long_add(ir, px_long_sub(ir, hull.most, hull.least), px_long(ir, 1));
+        row->count = px_extreme_size(ir, PX_C_MAX, row->count,
+                                     px_select_expr(ir, hull.when, length, px_long(ir, 1)));
+        PX_ADD(ir->arena, stage->bands, *band);
+    }
+
+    build(stage, task->loop);
+    collect_assumptions(nest, &all);
+    return conclude(nest, task);
+}
+
 static const char PREAMBLE[] = "#include <pixmesh_nest.h>\n";
 
 const px_target px_target_mesh = {"mesh",
@@ -340,6 +378,7 @@ const px_target px_target_mesh = {"mesh",
                                   replace,
                                   enclose,
                                   .run_pivots = run_pivots,
+                                  .run_triangle = run_triangle,
                                   .join = join,
                                   .takes_dependences = true,
                                   .needs_library = true};

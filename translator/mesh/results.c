@@ -69,7 +69,9 @@ static bool is_real_fold(const px_scalar_finding *f) {
 }
 
 static const px_expr *is_first_active(px_spmd *s) {
-    const px_expr *first = reduce(s->ir, PX_C_MIN, s->iteration, s->active);
+    const px_expr *first = px_int(s->ir, 1);
+    if (s->stage->kind == PX_STAGE_TILED || s->stage->kind == PX_STAGE_IMAGE)
+        first = reduce(s->ir, PX_C_MIN, s->iteration, s->active);
     return px_in_ints(s->ir, PX_C_EQ, s->iteration, first);
 }
 
@@ -182,9 +184,30 @@ static void join_total_so_far(px_spmd *s, const px_scalar_result *r, px_body *to
                    px_select_expr(ir, is_first_active(s), joined, share));
 }
 
+/* The network's chain visits every PE. Where a band fills only the start of its row, the links are
+ * quicker, and keep the same order. */
+static const px_expr *total_along_row(px_spmd *s, const px_scalar_result *r, px_body *to) {
+    px_ir *ir = s->ir;
+    const px_expr *share = px_get(ir, r->finding->variable);
+    px_object *total = px_add_variable(ir, to, "total", share);
+    px_object *follows =
+        px_add_variable(ir, to, "follows", px_truth(ir, s->stage->coordinates[PX_AXIS_X]));
+
+    px_body hop = {0};
+    const px_expr *joined =
+        px_apply(ir, r->finding->op, px_next_door(ir, total, PX_AXIS_X, -1), share);
+    px_band_assign(s, &hop, total,
+                   px_select_expr(ir, px_get(ir, follows), joined, px_get(ir, total)));
+    px_add_hops(ir, to, px_in_ints(ir, PX_C_SUB, s->iterations, px_int(ir, 1)), hop);
+    return px_fetch(ir, px_get(ir, total), px_in_ints(ir, PX_C_EQ, s->iteration, s->iterations));
+}
+
 static const px_expr *total_of(px_spmd *s, const px_scalar_result *r, px_body *to) {
     px_ir *ir = s->ir;
     px_operator op = r->finding->op;
+    if (is_real_fold(r->finding) && s->stage->kind == PX_STAGE_TRIANGLE)
+        return total_along_row(s, r, to);
+
     const px_expr *share = promoted(ir, r->finding->variable);
     const px_expr *total = reduce(ir, op, share, s->active);
     if (!px_is_real(share->type))

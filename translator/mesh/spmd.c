@@ -337,6 +337,8 @@ static void convert_band(px_stage *stage, px_band *band, const px_expr *sweeps, 
 
     if (stage->kind == PX_STAGE_TILED) {
         add_iteration(&s, map_tile(&s), to);
+    } else if (stage->kind == PX_STAGE_TRIANGLE) {
+        add_iteration(&s, map_round(&s, px_int(ir, 0)), to);
     } else if (s.fit != PX_STRIP_MINED) {
         add_iteration(&s, map_whole_grid(&s), to);
     } else {

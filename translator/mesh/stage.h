@@ -191,6 +191,7 @@ typedef struct {
 typedef enum {
     PX_STAGE_TILED,    /* one band; the host cuts its grid into tiles that fit the mesh */
     PX_STAGE_RESIDENT, /* a serial loop around bands, whose planes stay on the mesh throughout */
+    PX_STAGE_TRIANGLE, /* a serial loop around bands in one row of PEs, with no planes */
     PX_STAGE_IMAGE,    /* a whole function, with the image as its grid and no host (filter.c) */
 } px_stage_kind;
 
@@ -257,7 +258,8 @@ px_stmt *px_counted_loop(px_ir *ir, px_position position, const char *name, int 
 
 /* taps.c */
 
-/* How a band's iterations lie on the grid. Only in an image function can they fail to align. */
+/* How a band's iterations lie on the grid. Only in an image function or a triangle can they fail to
+ * align. */
 typedef enum {
     PX_ALIGNED,     /* its counters are the grid's */
     PX_FLAT,        /* its one counter runs over the image's pixels, row after row */

@@ -53,6 +53,8 @@ static bool lies_within(px_ir *ir, const px_stmt *loop, int64_t length) {
 }
 
 px_fit px_fit_of(const px_stage *stage, const px_band *band) {
+    if (stage->kind == PX_STAGE_TRIANGLE)
+        return PX_STRIP_MINED; /* and one round is enough */
     if (stage->kind != PX_STAGE_IMAGE)
         return PX_ALIGNED; /* the grid was made to fit its bands */
 

@@ -22,6 +22,11 @@ px_banding px_chain_rows(px_search *s, const px_band *band);
 /* Wavefronts that do what the loop's plain band does with a recurrence within it; or none. */
 px_banding px_run_by_columns(px_search *s, px_stmt *loop, const px_banding *plain);
 
+/* triangles.c */
+
+/* A copy of a serial loop, with bands of one level for all the loops within it; or NULL. */
+px_stmt *px_bands_in_triangle(px_inner_search *w, px_stmt *loop);
+
 /* rims.c */
 
 /* A single loop, or one assignment, as bands of two levels that lie on the grid of `others`. None

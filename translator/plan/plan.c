@@ -262,6 +262,26 @@ static bool has_two_levels(px_banding b) {
     return false;
 }
 
+static bool holds_grid(px_search *s, const px_stmt *loop) {
+    PX_EACH(inner, loop->body)
+        if ((*inner)->kind == PX_DO_FOR && !(*inner)->stop &&
+            has_two_levels(px_find_bands(s, *inner)))
+            return true;
+    return false;
+}
+
+/* A wavefront whose rows run in turn, and that has a third loop within it, uses one line of PEs at
+ * a time. The inner two loops use a whole grid: within them as one band, or else trip by trip. */
+static px_banding better_than_rows(px_search *s, nest *n, px_stmt *loop, px_banding carried) {
+    const px_band *band = carried.bands.count ? carried.bands.items[0] : NULL;
+    if (!px_is_wavefront(band) || band->carry->skew[PX_AXIS_X] || !reaches(s, n, 2))
+        return carried;
+
+    px_banding inner = try_choice(s, n, INNER_TWO);
+    bool is_marked = s->site && s->site->marking != PX_UNMARKED;
+    return inner.bands.count || (!is_marked && holds_grid(s, loop)) ? inner : carried;
+}
+
 px_banding px_find_bands(px_search *s, px_stmt *loop) {
     nest n = {.stacks = {px_stack_of(s, loop)}, .depth = 1};
     px_banding plain = without_distribution(s, &n);
@@ -285,7 +305,7 @@ px_banding px_find_bands(px_search *s, px_stmt *loop) {
     if (!reshaped.bands.count && may_interchange)
         reshaped = try_choice(s, &n, SECOND);
     if (!reshaped.bands.count && s->takes_dependences)
-        reshaped = px_find_carrying_band(s, loop);
+        reshaped = better_than_rows(s, &n, loop, px_find_carrying_band(s, loop));
 
     reshaped.verdict = plain.verdict;
     return reshaped;

@@ -93,9 +93,6 @@ static bool can_repeat_surroundings(px_ir *ir, px_body body, px_stmt *inner) {
 }
 
 bool px_hull_of(const px_scope *loop, px_extent *hull) {
-    if (imaxabs(loop->loop->step) != 1)
-        return false;
-
     const px_expr *name = px_get(loop->analysis->ir, loop->loop->object);
     px_quantity counter = {loop, px_expand(loop, name, false)};
     px_extents extents = px_extents_of(loop->analysis, &counter, 1);
@@ -106,12 +103,15 @@ bool px_hull_of(const px_scope *loop, px_extent *hull) {
 
 /* A header that covers the inner loop's counter in every trip of the outer ones: for
  * 0 <= x < y < n, it runs from 0 to n - 2. */
-static bool find_hull(const px_scope *scope, px_stmt *header) {
+static bool find_hull(const px_search *s, const px_scope *scope, px_stmt *header) {
     px_analysis *a = scope->analysis;
     px_ir *ir = a->ir;
     const px_stmt *inner = scope->loop;
+
+    /* With a longer step, as over one colour of a chequerboard, some trips are idle. Only a mesh
+     * does not mind. */
     px_extent hull;
-    if (!px_hull_of(scope, &hull))
+    if (imaxabs(inner->step) > (s->model ? 2 : 1) || !px_hull_of(scope, &hull))
         return false;
     px_assume(a, hull.when);
 
@@ -121,6 +121,7 @@ static bool find_hull(const px_scope *scope, px_stmt *header) {
     header->value = px_convert(ir, type, rises ? hull.least : hull.most);
     header->limit = px_convert(ir, type, rises ? hull.most : hull.least);
     header->comparison = rises ? PX_C_LE : PX_C_GE;
+    header->step = rises ? 1 : -1;
     return true;
 }
 
@@ -131,8 +132,15 @@ static const px_expr *is_in_range(px_ir *ir, const px_stmt *inner, const px_expr
     if (comparison == PX_C_NE)
         comparison = rises ? PX_C_LT : PX_C_GT;
 
-    return px_both(ir, px_size_arithmetic(ir, rises ? PX_C_GE : PX_C_LE, counter, inner->value),
-                   px_size_arithmetic(ir, comparison, counter, inner->limit));
+    const px_expr *is_between =
+        px_both(ir, px_size_arithmetic(ir, rises ? PX_C_GE : PX_C_LE, counter, inner->value),
+                px_size_arithmetic(ir, comparison, counter, inner->limit));
+    if (imaxabs(inner->step) == 1)
+        return is_between;
+
+    const px_expr *gone = px_long_sub(ir, counter, inner->value);
+    const px_expr *rest = px_size_arithmetic(ir, PX_C_REM, gone, px_long(ir, imaxabs(inner->step)));
+    return px_both(ir, is_between, px_falsity(ir, rest));
 }
 
 /* What takes the inner loop's place: `if (test) { x = X; body }`. */
@@ -174,7 +182,7 @@ bool px_deepen(px_search *s, px_stack *stack) {
     header.limit = scope->limit;
     bool is_rectangular =
         px_is_invariant(a->usage, scope->first) && px_is_invariant(a->usage, scope->limit);
-    if ((!is_rectangular && !find_hull(scope, &header)) || px_gave_up(a))
+    if ((!is_rectangular && !find_hull(s, scope, &header)) || px_gave_up(a))
         return false;
 
     const px_expr *counter = px_name(ir, header.object, inner->position);

@@ -87,10 +87,22 @@ static const px_expr *for_host(void *context, const px_expr *e) {
         c->ir, px_new_object(c->ir, (px_object){.name = text, .type = e->type, .is_outer = true}));
 }
 
+/* Whether it is the index of a pointer such as that of `*out++ = x`, and the host holds it. */
+static bool walks_on_after(const px_converter *c, const px_object *index) {
+    PX_EACH(pointer, c->adopted)
+        if ((*pointer)->object == index)
+            return (*pointer)->walks && index->is_live && index->is_outer;
+    return false;
+}
+
 /* The original loop may yet run, and set the variable again. So setting it must change nothing that
  * the first clause reads. */
 static void start_on_host(shaper *s, px_object *variable) {
     px_converter *c = s->c;
+    if (walks_on_after(c, variable)) {
+        append(c, &s->site->prologue, px_sprint(c->arena, "%s = 0; ", variable->spelling));
+        return;
+    }
     if (variable->is_pointer || variable->is_adopted)
         px_decline(c, c->site,
                    "the pointer '%s' does not move by the same amount in every iteration",
