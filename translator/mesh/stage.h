@@ -56,6 +56,7 @@ typedef struct {
     PX_VECTOR(px_host_array) arrays;
     PX_VECTOR(px_object *) variables;
 
+    bool keeps_source;    /* in its assembly, for the viewer */
     bool is_first_choice; /* another nest for the same loop follows, in case this one cannot run */
     px_sites followers;   /* the later loops of a series, which it runs too */
     double traffic;       /* as in px_replacement */
@@ -96,6 +97,7 @@ typedef struct {
      * another's writes. `updated` is copied to `entry` when a band ends. */
     px_object *entry;   /* as it was when the band began; the neighbours read this one */
     px_object *updated; /* as this PE's iteration has left it so far */
+    px_position first_read, last_write; /* which its `in` and its `out` are shown under */
 
     /* If nothing reads what it held at first (cover.c): the band that sets it, and the PEs that do.
      */

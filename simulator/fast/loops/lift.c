@@ -25,7 +25,7 @@ bool px_add_motion(px_motion *sum, px_motion more) {
     return true;
 }
 
-static bool are_alike(const px_term *a, const px_term *b) {
+static bool are_alike(const px_loop_term *a, const px_loop_term *b) {
     return a->kind == b->kind && a->wide == b->wide && a->opcode == b->opcode &&
            a->value == b->value && memcmp(a->sources, b->sources, sizeof a->sources) == 0 &&
            memcmp(&a->motion, &b->motion, sizeof a->motion) == 0;
@@ -37,7 +37,7 @@ static int fail(lifting *l) {
     return 0;
 }
 
-static int add(lifting *l, px_term term) {
+static int add(lifting *l, px_loop_term term) {
     px_recurrence *loop = l->loop;
     for (int i = 0; i < loop->term_count; i++)
         if (are_alike(&loop->terms[i], &term))
@@ -52,11 +52,11 @@ static int add(lifting *l, px_term term) {
 }
 
 static int constant(lifting *l, bool wide, uint64_t bits) {
-    return add(l, (px_term){PX_TERM_CONSTANT, wide, .value = bits});
+    return add(l, (px_loop_term){PX_TERM_CONSTANT, wide, .value = bits});
 }
 
 static int operation(lifting *l, px_opcode opcode, int count, const int *sources) {
-    px_term term = {PX_TERM_COMPUTE, px_is_wide(px_operations[opcode].type), opcode, count};
+    px_loop_term term = {PX_TERM_COMPUTE, px_is_wide(px_operations[opcode].type), opcode, count};
     memcpy(term.sources, sources, (size_t)count * sizeof *sources);
     return add(l, term);
 }
@@ -72,14 +72,14 @@ static bool is_constant(const lifting *l, int term, uint64_t bits) {
 /* The many ways to ask whether two values are equal all become one term, or its opposite. */
 
 static int opposite(lifting *l, int flag) {
-    const px_term *term = &l->loop->terms[flag];
+    const px_loop_term *term = &l->loop->terms[flag];
     if (term->opcode == PX_OP_XOR && is_constant(l, term->sources[1], 1))
         return term->sources[0];
     return binary(l, PX_OP_XOR, flag, constant(l, false, 1));
 }
 
 static int equality(lifting *l, int a, int b) {
-    const px_term *term = &l->loop->terms[a];
+    const px_loop_term *term = &l->loop->terms[a];
     if (is_constant(l, b, 0) && (term->opcode == PX_OP_XOR || term->opcode == PX_OP_SUB))
         return equality(l, term->sources[0], term->sources[1]);
     return binary(l, PX_OP_EQ, PX_MIN(a, b), PX_MAX(a, b));
@@ -90,7 +90,7 @@ static int lift(lifting *l, px_view view);
 /* 1 where the value is not zero. */
 static int lift_truth(lifting *l, px_view view) {
     int term = lift(l, view);
-    if (l->turn->nodes[view.node].known_bits == 1)
+    if (px_trace_is_flag(l->turn, view))
         return term;
     return opposite(l, equality(l, term, constant(l, false, 0)));
 }
@@ -121,8 +121,8 @@ static int lift_variable(lifting *l, const px_node *node) {
     while (l->loop->variables[number].home != node->subject)
         number++;
 
-    px_term term = {PX_TERM_VARIABLE, node->wide, .value = (uint64_t)number,
-                    .variables = UINT64_C(1) << number};
+    px_loop_term term = {PX_TERM_VARIABLE, node->wide, .value = (uint64_t)number,
+                         .variables = UINT64_C(1) << number};
     return l->loop->variables[number].before = add(l, term);
 }
 
@@ -131,7 +131,7 @@ static int lift_node(lifting *l, const px_node *node) {
     case PX_NODE_CONSTANT:
         return constant(l, node->wide, node->value);
     case PX_NODE_COORDINATE:
-        return add(l, (px_term){PX_TERM_COORDINATE, .value = px_axis_of(node->direction)});
+        return add(l, (px_loop_term){PX_TERM_COORDINATE, .value = px_axis_of(node->direction)});
     case PX_NODE_PLANE:
         return lift_variable(l, node);
     case PX_NODE_COMPUTE:
@@ -144,7 +144,7 @@ static int lift_node(lifting *l, const px_node *node) {
 /* Only a variable may move. But a mask leaves zeros as they are, so it can be applied afterwards.
  */
 static int moved(lifting *l, int number, px_motion motion) {
-    px_term term = l->loop->terms[number];
+    px_loop_term term = l->loop->terms[number];
     bool is_masked = (term.opcode == PX_OP_AND || term.opcode == PX_OP_AND_I64) &&
                      l->loop->terms[term.sources[1]].kind == PX_TERM_CONSTANT;
     if (is_masked)
@@ -169,7 +169,7 @@ static int lift(lifting *l, px_view view) {
 
 /* first + t * growth */
 static int growing(lifting *l, bool wide, uint64_t first, uint64_t growth) {
-    int turn = add(l, (px_term){PX_TERM_TURN});
+    int turn = add(l, (px_loop_term){PX_TERM_TURN});
     if (wide)
         turn = operation(l, PX_OP_U64_FROM_U32, 1, &turn);
     if (growth != 1)
@@ -189,7 +189,8 @@ static void record_instruction(lifting *l, const px_simulator *s, const px_turn_
             continue;
 
         bool wide = px_is_wide(px_source_type(issue->instruction->opcode, i));
-        replaced[i] = px_trace_add(scratch, (px_node){PX_NODE_PLANE, .wide = wide});
+        px_node unknown = {PX_NODE_PLANE, .wide = wide, .bounds = px_any_value(wide)};
+        replaced[i] = px_trace_add(scratch, unknown);
         l->terms[replaced[i].node] = growing(l, wide, issue->sources[i].bits, growth);
     }
     px_record(s, scratch, issue, replaced);
@@ -233,20 +234,12 @@ static bool may_fault(const px_trace *turn) {
     return false;
 }
 
-/* A tile with a halo has edges of its own, which are not the frame's. */
-static bool is_whole(const px_span *span) {
-    return span->origin == 0 && span->first == 0 && span->end == span->frame &&
-           span->length == span->frame;
-}
-
-bool px_can_lift(const px_simulator *s, const px_issue *issue) {
-    const px_span *spans = s->controller.spans;
+bool px_can_lift(const px_simulator *s, const px_trace *trace, const px_issue *issue) {
     bool has_indices = s->planes.stride * (uint64_t)s->planes.size.height <= INT32_MAX;
 
     /* A sweep cannot do a `send` that wraps, but without a guard it means the same as a shift. */
     bool all_send = issue->instruction->opcode == PX_OP_SEND && issue->guard.kind == PX_ABSENT;
-    return is_whole(&spans[PX_AXIS_X]) && is_whole(&spans[PX_AXIS_Y]) && has_indices &&
-           (all_send || px_can_record(s, issue));
+    return px_trace_covers_frame(trace) && has_indices && (all_send || px_can_record(s, issue));
 }
 
 bool px_lift_turn(const px_simulator *s, const px_turn_queue *queue, const px_trace *trace,
