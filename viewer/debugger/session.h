@@ -30,6 +30,8 @@ typedef struct {
 
 /* The subject's program alone, without its settings or inputs. */
 px_job *px_open_job_of(const px_subject *subject, px_error *error);
+/* Gives it those, and the wanted output. */
+bool px_describe_job(px_job *job, const px_subject *subject, px_error *error);
 
 /* It starts at the run's end. */
 px_session *px_session_open(const px_subject *subject, px_error *error);
@@ -66,7 +68,7 @@ typedef enum {
     PX_LAYER_REGISTER,
     PX_LAYER_BUFFER,
     PX_LAYER_MEMORY,
-    PX_LAYER_VARIABLE, /* of C; it moves from register to register, and at times has none */
+    PX_LAYER_VARIABLE, /* it moves from register to register, and at times has none */
     PX_LAYER_ACTIVITY, /* these last two count instructions and packets, and are heat maps */
     PX_LAYER_TRAFFIC
 } px_layer_kind;

@@ -10,7 +10,7 @@ static bool sets(const px_instruction *in, const char *variable) {
 static bool replaces(const px_instruction *in, px_operand operand) {
     for (int i = 0; i < in->result_count; i++)
         if (px_same_operand(in->results[i], operand))
-            return in->variable || !px_varies(in->guard);
+            return (in->variable && i == 0) || !px_varies(in->guard);
     return false;
 }
 
@@ -34,8 +34,39 @@ px_operand px_register_of(const px_program *program, size_t before, const char *
     return (px_operand){0};
 }
 
+static bool moves_on(const px_instruction *in, px_operand operand) {
+    if (px_operation_of(in)->form == PX_FORM_SHIFT)
+        return px_same_operand(in->sources[0], operand);
+    return in->opcode == PX_OP_RECV && px_varies(in->guard);
+}
+
+/* A register that a plain loop does nothing to but move on holds one variable throughout the loop,
+ * even if the copy that began it was dropped. */
+static const char *passed_round(const px_program *program, size_t before, px_operand operand) {
+    const px_instruction *code = program->code.items;
+    for (; before > 0 && code[before - 1].opcode != PX_OP_LABEL; before--)
+        if (code[before - 1].opcode == PX_OP_LOOP)
+            return NULL;
+
+    const char *variable = NULL;
+    for (size_t i = before; before > 0 && i < program->code.count; i++) {
+        if (code[i].opcode == PX_OP_LOOP || code[i].opcode == PX_OP_LABEL)
+            return code[i].target == code[before - 1].target ? variable : NULL;
+        if (!px_same_operand(code[i].results[0], operand))
+            continue;
+        if (!moves_on(&code[i], operand))
+            break;
+        variable = code[i].variable;
+    }
+    return NULL;
+}
+
 const char *px_variable_in(const px_program *program, size_t before, px_operand operand) {
-    const char *variable = program->is_from_c ? last_given(program, before, operand) : NULL;
+    const char *variable = passed_round(program, before, operand);
+    if (variable)
+        return variable;
+
+    variable = last_given(program, before, operand);
     if (variable && px_same_operand(px_register_of(program, before, variable), operand))
         return variable;
     return NULL;
