@@ -78,11 +78,33 @@ const px_expr *px_unwidened(const px_expr *e) {
     return e;
 }
 
+/* A double that is sure to be some float's value, as that float; else NULL. */
+static const px_expr *as_float(px_ir *ir, const px_expr *e) {
+    if (px_unwidened(e)->type == PX_TYPE_F32)
+        return px_unwidened(e);
+    const px_expr *inner = e->op == PX_C_ABS ? as_float(ir, e->operands[0]) : NULL;
+    return inner ? px_apply(ir, PX_C_ABS, inner, NULL) : NULL;
+}
+
+/* `sum += fabs(x)` is worked out in doubles. But they are over twice as precise as floats, so the
+ * second rounding of a sum of two floats gives what one would have. NULL for any other double. */
+static const px_expr *as_sum_of_floats(px_ir *ir, const px_expr *e) {
+    if (e->type != PX_TYPE_F64 || (e->op != PX_C_ADD && e->op != PX_C_SUB))
+        return NULL;
+    const px_expr *a = as_float(ir, e->operands[0]);
+    const px_expr *b = as_float(ir, e->operands[1]);
+    return a && b ? px_apply(ir, e->op, a, b) : NULL;
+}
+
 const px_expr *px_convert(px_ir *ir, px_type type, const px_expr *value) {
     if (value->type == type)
         return value;
     if (px_unwidened(value)->type == type) /* (int)(long)i */
         return px_unwidened(value);
+
+    const px_expr *narrow = type == PX_TYPE_F32 ? as_sum_of_floats(ir, value) : NULL;
+    if (narrow)
+        return narrow;
     if (value->op != PX_C_CONSTANT)
         return make(ir, (px_expr){PX_C_CONVERT, type, .operands = {value}});
 
@@ -124,6 +146,10 @@ const px_expr *px_math(px_ir *ir, px_opcode function, const px_expr *a, const px
     /* fabs of a float is that float's own magnitude, though C works it out in doubles. */
     if (function == PX_OP_ABS_F64 && a->op == PX_C_CONVERT && a->operands[0]->type == PX_TYPE_F32)
         return px_convert(ir, a->type, px_math(ir, PX_OP_ABS_F32, a->operands[0], NULL));
+
+    bool rounds = function == PX_OP_FLOOR_F64 || function == PX_OP_CEIL_F64;
+    if (rounds && a->op == PX_C_CONSTANT)
+        return px_bits(ir, a->type, px_evaluate(function, a->bits, 0, 0));
 
     /* gcc makes these substitutions, and libm's pow may round the other way. */
     if ((function == PX_OP_POW_F32 || function == PX_OP_POW_F64) && b->op == PX_C_CONSTANT) {

@@ -386,4 +386,5 @@ const px_target px_target_mesh = {"mesh",
                                   .run_triangle = run_triangle,
                                   .join = join,
                                   .takes_dependences = true,
+                                  .undoes_faults = true,
                                   .needs_library = true};
