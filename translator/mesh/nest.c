@@ -41,30 +41,59 @@ static px_mesh_nest *new_nest(const px_task *task) {
             enlist_variable(nest, whole, object);
     }
 
+    nest->followers = task->followers;
     px_add_exprs(ir, &nest->assumptions, task->banding.assumptions);
     return nest;
 }
 
 /* Its stages */
 
-/* The grid grows to hold the band's iterations. */
-static void add_band(px_stage *stage, px_band *band) {
+/* The side of a grid that holds all the bands' iterations. If there are several, they step by 1. */
+static px_side side_along(const px_stage *stage, int axis) {
     px_ir *ir = stage->ir;
-    PX_ADD(ir->arena, stage->bands, band);
-    for (int axis = 0; axis < band->levels; axis++) {
-        const px_stmt *loop = px_loop_along(band, axis);
-        px_side own = {px_convert(ir, PX_TYPE_I64, loop->value), px_trips(ir, loop), loop->step};
-        px_side *side = &stage->sides[axis];
-        if (stage->bands.count == 1) {
-            *side = own;
-        } else if (!px_same_expr(side->first, own.first) || !px_same_expr(side->count, own.count)) {
-            const px_expr *end = px_size_arithmetic(ir, PX_C_ADD, side->first, side->count);
-            const px_expr *own_end = px_size_arithmetic(ir, PX_C_ADD, own.first, own.count);
-            end = px_size_arithmetic(ir, PX_C_MAX, end, own_end);
-            side->first = px_size_arithmetic(ir, PX_C_MIN, side->first, own.first);
-            side->count = px_size_arithmetic(ir, PX_C_SUB, end, side->first);
-        }
+    const px_stmt *loop = px_loop_along(stage->bands.items[0], axis);
+    px_side side = {px_convert(ir, PX_TYPE_I64, loop->value), px_trips(ir, loop), loop->step};
+
+    bool are_alike = true;
+    const px_expr *first = NULL;
+    const px_expr *end = NULL;
+    PX_EACH(band, stage->bands) {
+        loop = px_loop_along(*band, axis);
+        are_alike &= px_same_expr(side.first, px_convert(ir, PX_TYPE_I64, loop->value)) &&
+                     px_same_expr(side.count, px_trips(ir, loop));
+        first = px_extreme_size(ir, PX_C_MIN, first, loop->value);
+        end = px_extreme_size(ir, PX_C_MAX, end,
+                              px_long_add(ir, loop->limit, px_long(ir, px_includes_limit(loop))));
     }
+    return are_alike ? side : (px_side){first, px_long_sub(ir, end, first), .step = 1};
+}
+
+static px_stage *stage_for(px_mesh_nest *nest, px_stage_kind kind, px_band **bands, size_t count) {
+    px_stage *stage = px_new_stage(nest, kind, bands[0]->levels);
+    for (size_t i = 0; i < count; i++)
+        PX_ADD(nest->ir->arena, stage->bands, bands[i]);
+    for (int axis = 0; axis < stage->levels; axis++)
+        stage->sides[axis] = side_along(stage, axis);
+    return stage;
+}
+
+static double likely_size(px_ir *ir, const px_expr *size) {
+    int64_t number;
+    return px_is_integer_constant(px_at_sample_size(ir, size), &number) ? (double)number : 1;
+}
+
+static double likely_area(const px_stage *stage) {
+    return likely_size(stage->ir, stage->sides[0].count) *
+           likely_size(stage->ir, stage->sides[1].count);
+}
+
+/* In bytes, if each of the PEs' instructions at the port runs once. */
+static double traffic_of(const px_stage *stage, const px_program *program) {
+    size_t bytes = 0;
+    PX_EACH(in, program->code)
+        if ((px_reads_array(in) || px_writes_array(in)) && !px_on_controller(in))
+            bytes += px_types[program->arrays.items[in->target].type].size;
+    return (double)bytes * likely_area(stage);
 }
 
 /* Leaves the stage its assembly, or the nest a refusal. False if memory ran out. */
@@ -74,6 +103,7 @@ static bool write_assembly(void *context) {
         return true;
 
     px_program *program = stage->builder.program;
+    stage->nest->traffic += traffic_of(stage, program);
     program->source = stage->nest->source;
     program->is_from_c = true;
     char *text =
@@ -98,7 +128,10 @@ static void build(px_stage *stage, px_stmt *loop) {
     if (stage->bands.items[0]->levels == 0) {
         px_convert_pivots(stage, stage->bands.items[0]);
     } else {
-        px_choose_planes(stage);
+        if (stage->kind != PX_STAGE_TRIANGLE)
+            px_choose_planes(stage);
+        if (nest->followers.count && !nest->refusal.text)
+            px_find_covers(stage);
         px_convert_to_spmd(stage, body);
     }
 
@@ -153,7 +186,8 @@ static px_replacement conclude(px_mesh_nest *nest, const px_task *task) {
         px_text_add(&assembly, "%s%s", each > nest->stages.items ? "\n" : "", stage->assembly);
     }
 
-    px_replacement result = {nest->refusal, .after = " }", .routes = nest->routes};
+    px_replacement result = {nest->refusal, .after = " }", .traffic = nest->traffic,
+                             .routes = nest->routes};
     result.ir = px_adopt(nest->ir->arena, &ir);
     result.assembly = px_adopt(nest->ir->arena, &assembly);
     if (!nest->refusal.text)
@@ -163,15 +197,22 @@ static px_replacement conclude(px_mesh_nest *nest, const px_task *task) {
 
 /* A parallel loop: a tiled stage for each band */
 
+static const char BY_COLUMNS[] =
+    "the columns run in turn, which saves working out an address for each element; a smaller mesh, "
+    "or a tall grid, has a PE for each row";
+
 static px_replacement in_tiles(const px_task *task, bool is_first_choice) {
     px_mesh_nest *nest = new_nest(task);
     nest->is_first_choice = is_first_choice;
     measure_arrays(nest, &task->banding);
 
     PX_EACH(band, task->banding.bands) {
-        px_stage *stage = px_new_stage(nest, PX_STAGE_TILED, (*band)->levels);
-        add_band(stage, *band);
+        px_stage *stage = stage_for(nest, PX_STAGE_TILED, band, 1);
+        stage->needs_whole_grid = is_first_choice && px_is_wavefront(*band);
         build(stage, (*band)->loops[0]);
+        if (stage->needs_whole_grid)
+            PX_ADD(nest->ir->arena, nest->routes,
+                   (px_remark){(*band)->loops[1]->position, BY_COLUMNS});
     }
     return conclude(nest, task);
 }
@@ -192,20 +233,26 @@ static bool find_chains(px_task *task) {
     return has_chain;
 }
 
-/* Chains need a mesh as wide as their rows, so the plain plan stands behind them. */
+/* Chains and columns need a mesh as wide as their rows, so the plain plan stands behind them. */
 static px_replacement replace(const px_task *task) {
     px_replacement plain = in_tiles(task, false);
-    px_task chained = *task;
-    if (plain.refusal.text || !find_chains(&chained))
+    if (plain.refusal.text)
         return plain;
 
-    px_replacement first = in_tiles(&chained, true);
+    px_task wider = *task;
+    if (!find_chains(&wider))
+        wider.banding = px_run_by_columns(task->search, task->loop, &task->banding);
+    if (!wider.banding.bands.count)
+        return plain;
+
+    px_replacement first = in_tiles(&wider, true);
     if (first.refusal.text)
         return plain;
 
     px_arena *arena = task->search->ir->arena;
     first.before = px_sprint(arena, "%s%*s%s", first.before, task->indent, "", plain.before);
     first.after = px_sprint(arena, "%s%s", plain.after, first.after);
+    first.traffic = 0;
     return first;
 }
 
@@ -237,18 +284,25 @@ static void check_serial_part(px_mesh_nest *nest, px_stmt *loop) {
                            nest->ir->objects.items[i]->name);
 }
 
-static px_replacement enclose(const px_task *task) {
-    px_mesh_nest *nest = new_nest(task);
+/* NULL if the nest has a refusal. */
+static px_stage *resident_stage(px_mesh_nest *nest, const px_task *task) {
     check_grid(nest, &task->banding);
     check_serial_part(nest, task->loop);
     if (nest->refusal.text)
-        return (px_replacement){nest->refusal};
+        return NULL;
 
     measure_arrays(nest, &task->banding);
-    px_stage *stage = px_new_stage(nest, PX_STAGE_RESIDENT, task->banding.bands.items[0]->levels);
-    PX_EACH(band, task->banding.bands)
-        add_band(stage, *band);
+    px_stage *stage =
+        stage_for(nest, PX_STAGE_RESIDENT, task->banding.bands.items, task->banding.bands.count);
     build(stage, task->loop);
+    return stage;
+}
+
+static px_replacement enclose(const px_task *task) {
+    px_mesh_nest *nest = new_nest(task);
+    px_stage *stage = resident_stage(nest, task);
+    if (!stage)
+        return (px_replacement){nest->refusal};
 
     bool keeps_a_plane = false;
     PX_EACH(plane, stage->planes)
@@ -256,6 +310,26 @@ static px_replacement enclose(const px_task *task) {
     if (!keeps_a_plane)
         px_refuse_nest(nest, "it writes no array that could stay on the mesh");
     return conclude(nest, task);
+}
+
+/* A series of loops: the same, but it gives way to them if the mesh is too small */
+
+static px_replacement join(const px_task *task) {
+    px_mesh_nest *nest = new_nest(task);
+    px_stage *stage = resident_stage(nest, task);
+    if (!stage)
+        return (px_replacement){nest->refusal};
+
+    stage->needs_whole_grid = true;
+    if (stage->has_scan && stage->levels == 1)
+        px_refuse_nest(nest, "a scan is quicker in a square than in one row");
+
+    px_replacement result = conclude(nest, task);
+    if (!result.refusal.text) {
+        result.before = px_sprint(nest->ir->arena, "%s%*s{\n", result.before, task->indent, "");
+        result.after = " } }";
+    }
+    return result;
 }
 
 /* A nest that works from a pivot: one resident stage, which lays out its own grid */
@@ -270,6 +344,36 @@ static px_replacement run_pivots(const px_task *task) {
     return conclude(nest, task);
 }
 
+/* A triangle: one stage, whose row of PEs is as long as its longest band */
+
+static px_replacement run_triangle(const px_task *task) {
+    px_mesh_nest *nest = new_nest(task);
+    px_ir *ir = nest->ir;
+    px_band whole = {.analysis = px_study_loop(task->search, task->loop)};
+    px_banding all = {.bands = {(px_band *[]){&whole}, 1}};
+    measure_arrays(nest, &all);
+
+    px_stage *stage = px_new_stage(nest, PX_STAGE_TRIANGLE, 1);
+    px_side *row = &stage->sides[PX_AXIS_X];
+    PX_EACH(band, task->banding.bands) {
+        const px_scope *scope = px_scope_of(whole.analysis, (*band)->loops[0]);
+        px_extent hull;
+        if (!scope || !scope->counts || !px_hull_of(scope, &hull))
+            return (px_replacement){
+                {nest->position, "the lengths of its loops have no known bound"}};
+
+        const px_expr *length =
+            px_long_add(ir, px_long_sub(ir, hull.most, hull.least), px_long(ir, 1));
+        row->count = px_extreme_size(ir, PX_C_MAX, row->count,
+                                     px_select_expr(ir, hull.when, length, px_long(ir, 1)));
+        PX_ADD(ir->arena, stage->bands, *band);
+    }
+
+    build(stage, task->loop);
+    collect_assumptions(nest, &all);
+    return conclude(nest, task);
+}
+
 static const char PREAMBLE[] = "#include <pixmesh_nest.h>\n";
 
 const px_target px_target_mesh = {"mesh",
@@ -279,6 +383,8 @@ const px_target px_target_mesh = {"mesh",
                                   replace,
                                   enclose,
                                   .run_pivots = run_pivots,
+                                  .run_triangle = run_triangle,
+                                  .join = join,
                                   .takes_dependences = true,
                                   .undoes_faults = true,
                                   .needs_library = true};
