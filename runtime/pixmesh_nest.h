@@ -29,9 +29,11 @@ enum { PX_NEST_FIRST_CHOICE = 4096 };
 
 /* More flags, for a stage whose iterations wait for one another. */
 enum {
-    PX_NEST_SCAN = 256,       /* a stage whose values cross the mesh, which is best square */
-    PX_NEST_WAVEFRONT = 512,  /* a stage whose tiles read what earlier ones wrote */
-    PX_NEST_WHOLE_ROWS = 1024 /* a stage whose rows may not be cut */
+    PX_NEST_SCAN = 256,        /* a stage whose values cross the mesh, which is best square */
+    PX_NEST_WAVEFRONT = 512,   /* a stage whose tiles read what earlier ones wrote */
+    PX_NEST_WHOLE_ROWS = 1024, /* a stage whose rows may not be cut */
+    PX_NEST_FIXED_ROWS = 2048, /* a stage of one loop, whose rows must be the same on every mesh */
+    PX_NEST_WHOLE_GRID = 8192  /* a stage that is not worth running in tiles */
 };
 
 enum {
@@ -78,6 +80,9 @@ PX_API void px_nest_plane(px_nest *nest, int array, long origin, long across, lo
 PX_API void px_nest_port(px_nest *nest, int kind, int array, int size, long length);
 /* The latest plane is the first of so many, which the program sees one below another. */
 PX_API void px_nest_layers(px_nest *nest, long count, long stride);
+
+/* The nest also runs the loop at that line, which the report then gives no cycles of its own. */
+PX_API void px_nest_follower(px_nest *nest, int line);
 
 /* Frees the nest. */
 PX_API int px_nest_run(px_nest *nest);

@@ -129,6 +129,8 @@ static void edit_loop(splicer *s, const px_decision *d) {
     if (site->marking == PX_MARKED_MESH || (site->marking == PX_MARKED_OPENMP && !keeps_openmp) ||
         loses_simd)
         comment_out(s, (span){site->pragma_start, site->pragma_end});
+    if (d->series)
+        wrap_loop(s, d->series, &d->joint);
     if (is_taken && *d->replacement.before)
         wrap_loop(s, site, &d->replacement);
 }

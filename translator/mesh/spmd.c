@@ -96,7 +96,7 @@ static void convert_write(px_spmd *s, px_body *to, const px_stmt *write) {
 
 /* Statements */
 
-static void convert_band(px_stage *stage, px_band *band, px_body *to);
+static void convert_band(px_stage *stage, px_band *band, const px_expr *sweeps, px_body *to);
 
 static void convert_body(px_spmd *s, px_body body, px_body *to);
 
@@ -130,12 +130,29 @@ static void convert_inner_loop(px_spmd *s, const px_scope *scope, px_body *to) {
         loop.limit = scope->limit;
 
     px_body *skewed_body = moves_planes ? NULL : px_skew_loop(s, scope, to);
-    if (skewed_body)
+    if (skewed_body) {
         convert_body(s, loop.body, skewed_body);
-    else
+    } else {
+        px_usage usage = px_usage_of(ir, px_alone(ir, px_new_stmt(ir, loop)));
+        if (loop.limit->count && px_is_invariant(usage, loop.limit))
+            loop.limit = px_get(ir, px_add_variable(ir, to, "limit", loop.limit));
         convert_statement(s, &loop, parts, to);
+    }
     px_extend(ir, to, parts.after);
     s->carried.count = carried;
+}
+
+/* False, having added nothing, unless it is a time loop whose sweeps can overlap. */
+static bool convert_sweeps(px_stage *stage, const px_stmt *loop, px_body *to) {
+    const px_expr *sweeps;
+    px_band *band = px_find_sweeps(stage, loop, &sweeps);
+    if (!band)
+        return false;
+
+    convert_band(stage, band, sweeps, to);
+    px_add_assignment(stage->ir, to, loop->object, px_counter_after(stage->ir, loop, sweeps),
+                      loop->position);
+    return true;
 }
 
 static void convert_body(px_spmd *s, px_body body, px_body *to) {
@@ -150,8 +167,10 @@ static void convert_body(px_spmd *s, px_body body, px_body *to) {
         if (stmt->kind == PX_DO_FOR && s->band && !px_is_wavefront(s->band))
             inner_loop = px_scope_of(s->band->analysis, stmt);
 
+        if (!s->band && convert_sweeps(s->stage, stmt, to))
+            continue;
         if (stmt->band)
-            convert_band(s->stage, stmt->band, to);
+            convert_band(s->stage, stmt->band, NULL, to);
         else if (inner_loop)
             convert_inner_loop(s, inner_loop, to);
         else if (stmt->target && stmt->target->op == PX_C_ELEMENT)
@@ -289,9 +308,12 @@ static void add_iteration(px_spmd *s, mapping m, px_body *to) {
     PX_EACH(plane, s->stage->planes)
         if (px_is_written_by(s->band, *plane))
             PX_ADD(ir->arena, written, *plane);
-    PX_EACH(plane, written)
-        px_band_assign(s, to, (*plane)->updated,
-                       plane_at(s, (*plane)->entry, 0, 0, (px_position){0}));
+    PX_EACH(each, written) {
+        const px_grid_plane *plane = *each;
+        px_band_assign(s, to, plane->updated, plane_at(s, plane->entry, 0, 0, (px_position){0}));
+        if (plane->cover.band == s->band)
+            px_band_assign(s, to, plane->cover.is_within, s->active);
+    }
 
     px_stmt body = {PX_DO_IF, s->band->loops[0]->position, .value = s->active,
                     .entry = PX_ENTRY_BAND};
@@ -302,7 +324,7 @@ static void add_iteration(px_spmd *s, mapping m, px_body *to) {
         return;
     }
     px_add_stmt(ir, to, body);
-    px_check_packing(s, to);
+    px_check_scans(s, to);
     px_close_results(s, to);
 
     /* That `if` leaves nonsense in the variables of inactive PEs (lower.c), so those keep their old
@@ -315,13 +337,15 @@ static void add_iteration(px_spmd *s, mapping m, px_body *to) {
             (*plane)->last_write);
 }
 
-static void convert_band(px_stage *stage, px_band *band, px_body *to) {
+static void convert_band(px_stage *stage, px_band *band, const px_expr *sweeps, px_body *to) {
     px_ir *ir = stage->ir;
-    px_spmd s = {stage, ir, band, px_fit_of(stage, band)};
+    px_spmd s = {stage, ir, band, px_fit_of(stage, band), .sweeps = sweeps};
     s.iterations = px_in_ints(ir, PX_C_MUL, trips_along(&s, 0), trips_along(&s, 1));
 
     if (stage->kind == PX_STAGE_TILED) {
         add_iteration(&s, map_tile(&s), to);
+    } else if (stage->kind == PX_STAGE_TRIANGLE) {
+        add_iteration(&s, map_round(&s, px_int(ir, 0)), to);
     } else if (s.fit != PX_STRIP_MINED) {
         add_iteration(&s, map_whole_grid(&s), to);
     } else {
