@@ -23,8 +23,10 @@ static void put_legend(const px_scene *s) {
     px_put_string("most", px_name_end_of_ramp(s->ramp.most).text);
 
     px_open_list("colours");
-    for (size_t i = 0; i < SHADES; i++)
-        px_put_number(NULL, s->ramp.colours[i * (PX_COUNT(s->ramp.colours) - 1) / (SHADES - 1)]);
+    for (size_t i = 0; i < SHADES; i++) {
+        size_t shade = i * (PX_COUNT(s->ramp.colours) - 1) / (SHADES - 1);
+        px_put_number(NULL, s->ramp.colours[shade]);
+    }
     px_close();
 
     put_keys(s);
