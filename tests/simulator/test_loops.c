@@ -3,14 +3,15 @@
 #include "tests/support/agreement.h"
 
 /* r0, r1 and d0 are values to stream. r2 to r5 are small keys, and r11 is a mask. The loops leave
- * their guards in r6 and r7, a temporary in r10, and their results in r8, r9 and d1. */
+ * their guards in r6 and r7, a temporary in r10, and their results in r8, r9 and d1. r13 and r14
+ * start as coordinates. */
 static const char prologue[] = ".input a type=i32\n .input b type=i32\n .input c type=i64\n"
                                ".output words type=i32 channels=3\n .output wides type=i64\n"
                                ".memory 2\n"
                                "in r0 a 0\n in r1 b 0\n in.64 d0 c 0\n"
                                "rem r2 r0 40\n rem r3 r1 23\n"
                                "shr r4 r0 8\n and r4 r4 31\n shr r5 r1 27\n and r11 r1 4\n"
-                               "mov r8 r1\n mov r9 7\n mov.i64 d1 d0\n";
+                               "mov r8 r1\n mov r9 7\n mov.i64 d1 d0\n mov r13 x\n mov r14 y\n";
 static const char epilogue[] = "out words r8 0\n out words r9 1\n out.64 wides d1 0\n"
                                "traffic r10\n out words r10 2\n";
 
@@ -23,7 +24,7 @@ static uint64_t turns_solved_in(const char *body, px_simulator_options options, 
     char text[2048];
     snprintf(text, sizeof text, "%s again:\n sub s1 %d s0\n %s\n loop s0 %d again\n %s", prologue,
              TURNS, body, TURNS, epilogue);
-    return compare_engines(text, (px_size){29, 11}, options, pause).solved_turns;
+    return compare_engines(text, (px_size){43, 11}, options, pause).solved_turns;
 }
 
 static const char *const spellings[] = {
@@ -47,6 +48,15 @@ static const char *const spellings[] = {
     "shift r0 r0 west\n (r4) mov r8 r0\n (r4) sub r4 r4 1",
     "shift r0 r0 west\n gt r6 r4 0\n sub r4 r4 r6\n (r6) mov r8 r0",
     "shift r0 r0 west\n (!r7) mov r8 r0\n eq r6 r2 s0\n or r7 r7 r6",
+    "shift r0 r0 west\n sub r10 r2 s0\n eq r6 r10 0\n neg r6 r6\n"
+    "xor r10 r8 r0\n and r10 r10 r6\n xor r8 r8 r10",
+    "send r0 east\n full r7 west\n (r7) recv r0 west\n ge r6 r2 s0\n (r6) mov r8 r0",
+    /* Positions: of the stream on a ring, or carried along with it */
+    "shift r0 r0 west wrap\n add r10 x s0\n rem r10 r10 width\n eq r6 r10 r2\n (r6) mov r8 r0",
+    "shift r0 r0 east wrap\n sub r10 r3 s0\n and r10 r10 63\n eq r6 r10 r2\n (r6) mov r8 r0",
+    "shift {r0 r13} {r0 r13} east wrap\n eq r6 r13 r2\n (r6) mov r8 r0",
+    "shift {r0 r13} {r0 r13} west constant 16\n ne r6 r13 r2\n select r8 r6 r8 r0",
+    "eq r6 r14 r3\n (r6) mov r8 r0\n shift r0 r0 south replicate\n shift r14 r14 south replicate",
     /* More than a copy */
     "shift r0 r0 west\n eq r6 r2 s0\n mul r10 r6 r0\n add r8 r8 r10",
     "shift r0 r0 west\n eq r6 r2 s0\n gt r7 r0 r1\n and r6 r6 r7\n (r6) max r8 r8 r0",
@@ -70,6 +80,9 @@ static const char *const near_misses[] = {
     "shift r0 r0 west\n shl r10 s0 30\n eq r6 r10 0\n (r6) mov r8 r0",
     "shift r0 r0 west\n eq r6 r2 s0\n (r6) add r2 r2 r4\n (r6) mov r8 r0",
     "shift r0 r0 west\n gt r6 r0 r1\n (r6) mov r8 r0",
+    "shift {r0 r13} {r0 r13} west wrap 4\n eq r6 r13 r2\n (r6) mov r8 r0",
+    "shift {r0 r13} {r0 r13} west mirror\n eq r6 r13 r2\n (r6) mov r8 r0",
+    "shift r0 r0 west\n add r10 r1 s0\n rem r10 r10 43\n eq r6 r10 r2\n (r6) mov r8 r0",
     /* Every turn matters */
     "shift r0 r0 west\n lt r6 s0 r2\n (r6) add r8 r8 r0",
     "shift r0 r0 west\n eq r6 r2 s0\n (r6) mov r8 r0\n shift r8 r8 north",
@@ -92,6 +105,21 @@ TEST(a_near_miss_runs_turn_by_turn) {
     for (size_t i = 0; i < PX_COUNT(near_misses); i++)
         REQUIRE(turns_solved_in(near_misses[i], (px_simulator_options){0}, 0) == 0, "%s",
                 near_misses[i]);
+}
+
+/* Its shifts are only views, which cost less than an indexed read. But no view goes twice
+ * through a mirror. */
+TEST(a_loop_that_only_shifts_is_not_solved) {
+    for (px_edge edge = 0; edge < 4; edge++) {
+        char text[256];
+        snprintf(text, sizeof text,
+                 ".input a\n .output b\n in r0 a\n again: shift r0 r0 west %s\n"
+                 "loop s0 %d again\n out b r0",
+                 px_edge_names[edge], TURNS);
+        px_fast_effort effort =
+            compare_engines(text, (px_size){50, 3}, (px_simulator_options){0}, 0);
+        assert_int_equal(effort.solved_turns, edge == PX_EDGE_MIRROR ? TURNS : 0);
+    }
 }
 
 TEST(a_run_can_stop_or_reach_its_limit_anywhere_in_a_solved_loop) {
@@ -131,6 +159,13 @@ static void add_test(px_text *text, int guard) {
         px_text_add(text, "%s r10 %s %s\n", ANY_OF("add", "sub", "mul", "shl"), moving,
                     ANY_OF("r3", "y", "2", "-1"));
         moving = "r10";
+    }
+    if (one_in(8)) {
+        px_text_add(text, "%s r10 %s %s\n", ANY_OF("rem", "rem", "and"), moving,
+                    ANY_OF("width", "7", "15", "21", "31", "-5"));
+        moving = "r10";
+    } else if (one_in(8)) {
+        moving = ANY_OF("r13", "r14");
     }
 
     bool is_swapped = one_in(2);
@@ -210,7 +245,14 @@ static void add_loop(px_text *text, int number) {
         px_text_add(text, "%s\n",
                     ANY_OF("shift r0 r0 south", "shift r0 r1 east", "mov r1 r0", "mov r0 5",
                            "mov r1 0", "reduce.sum s4 r8\n mov r9 s4"));
+    bool carries_position = one_in(3);
+    if (carries_position)
+        px_text_add(text, "mov r13 %s\n", ANY_OF("x", "x", "y"));
     px_text_add(text, "loop%d:\n", number);
+    if (carries_position)
+        px_text_add(text, "%s shift r13 r13 %s %s %s\n eq r6 r13 %s\n (%sr6) mov r9 r0\n",
+                    ANY_OF("", "", "eq r7 r13 r3\n (r7) add r8 r8 1\n"), ways[1], edges[1],
+                    ANY_OF("32", "32", "5"), ANY_OF("r2", "r3", "0"), ANY_OF("", "!"));
 
     bool has_counter[2] = {false};
     add_shift(text, ways[0], edges[0], 0);
@@ -265,6 +307,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_spelling_of_an_indexed_read_is_solved),
         cmocka_unit_test(a_near_miss_runs_turn_by_turn),
+        cmocka_unit_test(a_loop_that_only_shifts_is_not_solved),
         cmocka_unit_test(a_run_can_stop_or_reach_its_limit_anywhere_in_a_solved_loop),
         cmocka_unit_test(engines_agree_on_random_streaming_loops),
     };

@@ -208,6 +208,11 @@ static bool is_empty_buffer(const px_trace *trace, px_home flag) {
     return true;
 }
 
+static bool holds_coordinate(const px_trace *trace, px_home home, px_axis axis) {
+    px_view view = trace->views[home];
+    return view.node != PX_NO_NODE && view.node == trace->coordinates[axis] && !px_is_shifted(view);
+}
+
 /* The turn was recorded as if its buffers were empty. So they must be, and it must leave them so.
  */
 static bool list_variables(px_recurrence *loop, const px_trace *trace, const px_trace *turn) {
@@ -221,8 +226,10 @@ static bool list_variables(px_recurrence *loop, const px_trace *trace, const px_
 
         if (loop->variable_count == PX_MOST_VARIABLES)
             return false;
-        loop->variables[loop->variable_count++] =
-            (px_loop_variable){home, .before = PX_NO_TERM, .test = PX_NO_TERM};
+        px_loop_variable *v = &loop->variables[loop->variable_count++];
+        *v = (px_loop_variable){home, .before = PX_NO_TERM, .test = PX_NO_TERM};
+        for (px_axis axis = PX_AXIS_X; axis <= PX_AXIS_Y; axis++)
+            v->lengths[axis] = holds_coordinate(trace, home, axis) ? trace->spans[axis].length : 0;
     }
     return true;
 }

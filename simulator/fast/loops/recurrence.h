@@ -66,6 +66,13 @@ typedef struct {
     int32_t slope;  /* of a linear term; of a test, that of its first source less its second's */
     bool may_stop;  /* it follows a counter that stops */
     uint64_t tests; /* of a stepwise term */
+
+    /* A test may instead be whether something fixed equals a *position*, which gains or loses 1 in
+     * each turn until it meets an edge. That is a linear term's remainder, or a stream of the PEs'
+     * coordinates. */
+    int position; /* that term, or the stream; PX_NO_TERM for any other test */
+    int32_t length;
+    px_edge edge;
 } px_loop_term;
 
 typedef enum {
@@ -86,6 +93,7 @@ typedef struct {
     px_home home;
     int before, after; /* terms; the first is PX_NO_TERM if nothing reads it */
     bool is_moved;     /* some term reads it from another PE */
+    int lengths[2];    /* by axis: the frame's, if it starts as that coordinate; and otherwise 0 */
 
     px_variable_role role;
     px_motion motion; /* STREAM, in one turn, */
@@ -130,7 +138,7 @@ static inline bool px_term_reads(const px_loop_term *term, int variable) {
 
 /* solve.c. Adds the effect of so many turns to the trace, on all but the temporaries. Each variable
  * that is moved must be a plane there, or zero. False, and nothing has changed, if there is no
- * room. */
+ * room, or if a remainder's dividend might overflow. */
 bool px_solve(const px_recurrence *loop, int turns, px_trace *trace);
 
 #endif

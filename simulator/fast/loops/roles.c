@@ -65,10 +65,83 @@ static void add_test(px_recurrence *loop, int number) {
     term->tests = UINT64_C(1) << loop->test_count;
     loop->tests[loop->test_count++] = number;
     loop->most_turns = (int)PX_MIN(loop->most_turns, INT32_MAX / llabs(term->slope));
+    if (term->position != PX_NO_TERM && term->edge == PX_EDGE_WRAP)
+        loop->most_turns = PX_MIN(loop->most_turns, term->length);
+}
+
+/* The term within any masks of constants, which are gathered in `mask`. */
+static const px_loop_term *unmasked(const px_recurrence *loop, int number, uint64_t *mask) {
+    const px_loop_term *term = &loop->terms[number];
+    while ((term->opcode == PX_OP_AND || term->opcode == PX_OP_AND_I64) &&
+           loop->terms[term->sources[1]].kind == PX_TERM_CONSTANT) {
+        *mask &= loop->terms[term->sources[1]].value;
+        term = &loop->terms[term->sources[0]];
+    }
+    return term;
+}
+
+/* Each of these two says whether a term is a position, and if so describes it in the test. */
+
+static bool is_remainder(const px_recurrence *loop, int number, px_loop_term *test) {
+    const px_loop_term *term = &loop->terms[number];
+    if (term->opcode != PX_OP_REM && term->opcode != PX_OP_AND)
+        return false;
+
+    const px_loop_term *dividend = &loop->terms[term->sources[0]];
+    const px_loop_term *divisor = &loop->terms[term->sources[1]];
+    uint64_t length = divisor->value + (term->opcode == PX_OP_AND);
+    bool divides = divisor->kind == PX_TERM_CONSTANT && length > 0 && length <= MOST_TURNS &&
+                   (term->opcode == PX_OP_REM || (length & divisor->value) == 0);
+    if (!divides || dividend->course != PX_COURSE_LINEAR || dividend->may_stop ||
+        llabs(dividend->slope) != 1)
+        return false;
+
+    test->position = term->sources[0];
+    test->slope = dividend->slope;
+    test->length = (int32_t)length;
+    test->edge = PX_EDGE_WRAP;
+    return true;
+}
+
+static bool is_moved_coordinate(const px_recurrence *loop, int number, px_loop_term *test) {
+    uint64_t mask = UINT64_MAX;
+    const px_loop_term *term = unmasked(loop, number, &mask);
+    if (term->kind != PX_TERM_VARIABLE || loop->variables[term->value].role != PX_VARIABLE_STREAM)
+        return false;
+
+    const px_loop_variable *v = &loop->variables[term->value];
+    px_axis axis = v->lengths[PX_AXIS_X] ? PX_AXIS_X : PX_AXIS_Y;
+    px_axis other = px_other_axis(axis);
+    uint64_t lost = ~(mask & v->mask);
+    uint64_t least_spoilt = lost ? lost & -lost : UINT64_MAX;
+    if (v->lengths[axis] == 0 || (uint64_t)v->lengths[axis] > least_spoilt ||
+        abs(v->motion.hops[axis]) != 1 || v->motion.edges[axis] == PX_EDGE_MIRROR ||
+        v->motion.hops[other] != 0 || term->motion.hops[other] != 0)
+        return false;
+
+    test->position = (int)(term - loop->terms);
+    test->slope = v->motion.hops[axis];
+    test->length = v->lengths[axis];
+    test->edge = v->motion.edges[axis];
+    return true;
+}
+
+static bool tests_position(const px_recurrence *loop, px_loop_term *term) {
+    for (int side = 0; term->opcode == PX_OP_EQ && side < 2; side++)
+        if (loop->terms[term->sources[!side]].course == PX_COURSE_FIXED &&
+            (is_remainder(loop, term->sources[side], term) ||
+             is_moved_coordinate(loop, term->sources[side], term)))
+            return true;
+    return false;
 }
 
 static void follow_computation(px_recurrence *loop, int number) {
     px_loop_term *term = &loop->terms[number];
+    if (tests_position(loop, term)) {
+        add_test(loop, number);
+        return;
+    }
+
     term->course = PX_COURSE_FIXED;
     for (int i = 0; i < term->source_count; i++) {
         const px_loop_term *source = &loop->terms[term->sources[i]];
@@ -203,7 +276,8 @@ static bool stays_if(const px_recurrence *loop, const px_loop_variable *v, int t
 
 /* Whether the test is true in one turn at most. */
 static bool holds_once(const px_loop_term *test) {
-    return test->opcode == PX_OP_EQ && !test->may_stop;
+    bool may_stop = test->position == PX_NO_TERM ? test->may_stop : test->edge != PX_EDGE_WRAP;
+    return test->opcode == PX_OP_EQ && !may_stop;
 }
 
 int px_only_test_of(const px_recurrence *loop, int term) {
@@ -218,13 +292,8 @@ int px_only_test_of(const px_recurrence *loop, int term) {
 /* The rules. Each is for a variable that reads only itself and those that have a formula. */
 
 static bool is_stream(px_recurrence *loop, px_loop_variable *v) {
-    const px_loop_term *term = &loop->terms[v->after];
     v->mask = UINT64_MAX;
-    while ((term->opcode == PX_OP_AND || term->opcode == PX_OP_AND_I64) &&
-           loop->terms[term->sources[1]].kind == PX_TERM_CONSTANT) {
-        v->mask &= loop->terms[term->sources[1]].value;
-        term = &loop->terms[term->sources[0]];
-    }
+    const px_loop_term *term = unmasked(loop, v->after, &v->mask);
     if (term->kind != PX_TERM_VARIABLE || &loop->variables[term->value] != v)
         return false;
 
@@ -382,8 +451,10 @@ static bool is_indexed_read(const px_recurrence *loop, const px_loop_term *term)
 bool px_find_roles(px_recurrence *loop) {
     loop->test_count = 0;
     loop->most_turns = MOST_TURNS;
-    for (int i = 0; i < loop->term_count; i++)
+    for (int i = 0; i < loop->term_count; i++) {
         loop->terms[i].course = PX_COURSE_OTHER;
+        loop->terms[i].position = PX_NO_TERM;
+    }
     for (int i = 0; i < loop->variable_count; i++)
         if (loop->variables[i].before == PX_NO_TERM)
             loop->variables[i].role = PX_VARIABLE_TEMPORARY;

@@ -22,7 +22,7 @@ typedef struct {
     int turns;
     int first_node; /* of those that this has added */
     int moments;
-    bool is_full; /* so all that follows is rubbish, and will be dropped */
+    bool has_failed; /* so all that follows is rubbish, and will be dropped */
     px_view coordinates[2];
 
     /* By variable: its value before the loop, and then what has been worked out on demand. */
@@ -42,8 +42,8 @@ static const px_view NOT_YET = {.node = PX_NO_NODE};
 /* Nodes. The rules ask for the same things again and again, so each is made only once. */
 
 static bool has_room(solver *s) {
-    s->is_full |= !px_trace_has_room(s->trace);
-    return !s->is_full;
+    s->has_failed |= !px_trace_has_room(s->trace);
+    return !s->has_failed;
 }
 
 static bool are_alike(const px_node *a, const px_node *b) {
@@ -177,7 +177,7 @@ static px_view evaluate(solver *s, moment *m, int number) {
     px_view *value = &m->values[number];
     if (value->node != PX_NO_NODE)
         return *value;
-    if (s->is_full)
+    if (s->has_failed)
         return m->turn;
 
     switch (term->kind) {
@@ -199,7 +199,7 @@ static px_view evaluate(solver *s, moment *m, int number) {
 }
 
 static void begin_moment(solver *s, moment *m, px_view turn) {
-    s->is_full |= ++s->moments > MOST_MOMENTS;
+    s->has_failed |= ++s->moments > MOST_MOMENTS;
     m->turn = turn;
     for (int i = 0; i < s->loop->term_count; i++)
         m->values[i] = NOT_YET;
@@ -236,10 +236,67 @@ static px_view turn_before(solver *s, px_view first, int32_t slope, px_view boun
     return choose(s, with_number(s, PX_OP_LT_U32, gap, s->turns), gap, number(s, s->turns - 1));
 }
 
+/* Where a test's position starts, as if there were no edge. */
+static px_view first_position(solver *s, const px_loop_term *test) {
+    const px_loop_term *position = &s->loop->terms[test->position];
+    if (position->course == PX_COURSE_LINEAR)
+        return term_at(s, test->position, number(s, 0));
+
+    px_axis axis = s->loop->variables[position->value].lengths[PX_AXIS_X] ? PX_AXIS_X : PX_AXIS_Y;
+    return with_number(s, PX_OP_ADD, s->coordinates[axis], position->motion.hops[axis]);
+}
+
+/* The one turn of a lap in which the position may be `wanted`. */
+static px_view turn_on_ring(solver *s, const px_loop_term *test, px_view first, px_view wanted) {
+    int32_t length = test->length;
+    bool is_forward = test->slope > 0;
+    if ((length & (length - 1)) == 0) {
+        px_view gap =
+            binary(s, PX_OP_SUB, is_forward ? wanted : first, is_forward ? first : wanted);
+        return with_number(s, PX_OP_AND, gap, length - 1);
+    }
+
+    /* Only a power of two divides 2^32, so any other remainder would jump at an overflow. */
+    px_bounds bounds = px_trace_bounds(s->trace, first);
+    s->has_failed |= bounds.least - s->turns < INT32_MIN || bounds.most + s->turns > INT32_MAX;
+
+    /* No remainder is as large as its divisor, so what is wanted may as well be cut down. */
+    wanted = with_number(s, PX_OP_MAX, with_number(s, PX_OP_MIN, wanted, length), -length);
+    first = with_number(s, PX_OP_REM, first, length);
+    px_view gap = binary(s, PX_OP_SUB, is_forward ? wanted : first, is_forward ? first : wanted);
+    return with_number(s, PX_OP_REM, with_number(s, PX_OP_ADD, gap, 2 * length), length);
+}
+
+static void find_turning_points_of_position(solver *s, const px_loop_term *test,
+                                            px_view points[2]) {
+    bool is_first_fixed = s->loop->terms[test->sources[0]].course == PX_COURSE_FIXED;
+    px_view wanted = term_at(s, test->sources[!is_first_fixed], number(s, 0));
+    px_view first = first_position(s, test);
+    if (test->edge == PX_EDGE_WRAP)
+        points[1] = turn_on_ring(s, test, first, wanted);
+    else
+        points[1] = with_number(s, PX_OP_MUL, binary(s, PX_OP_SUB, wanted, first), test->slope);
+    points[0] = with_number(s, PX_OP_SUB, points[1], 1);
+
+    /* Zeros come in from the far edge too. */
+    if (test->edge == PX_EDGE_CONSTANT && test->slope > 0) {
+        px_view last_inside = binary(s, PX_OP_SUB, number(s, test->length - 1), first);
+        points[0] = choose(s, wanted, points[0], last_inside);
+    }
+    for (int i = 0; i < 2; i++)
+        points[i] =
+            with_number(s, PX_OP_MIN, with_number(s, PX_OP_MAX, points[i], 0), s->turns - 1);
+}
+
 /* The two turns after which the test may change. If it is for equality, it can be true only in the
  * second. For an order, one is where the value meets its limit, and one is where it wraps. */
 static void find_turning_points(solver *s, int number_of_test, px_view points[2]) {
     const px_loop_term *test = &s->loop->terms[number_of_test];
+    if (test->position != PX_NO_TERM) {
+        find_turning_points_of_position(s, test, points);
+        return;
+    }
+
     px_view a = term_at(s, test->sources[0], number(s, 0));
     px_view b = term_at(s, test->sources[1], number(s, 0));
     if (test->opcode == PX_OP_EQ) {
@@ -453,7 +510,7 @@ bool px_solve(const px_recurrence *loop, int turns, px_trace *trace) {
         s.initial[i] = px_trace_read(trace, loop->variables[i].home);
         s.changes_at[i] = NOT_YET;
     }
-    if (s.is_full)
+    if (s.has_failed)
         return false;
 
     s.first_node = trace->count;
@@ -463,7 +520,7 @@ bool px_solve(const px_recurrence *loop, int turns, px_trace *trace) {
         finals[i] = final_value(&s, i);
     for (int i = 0; i < loop->guard_count; i++)
         count_active(&s, loop->guards[i]);
-    if (s.is_full) {
+    if (s.has_failed) {
         trace->count = s.first_node;
         trace->tally_count = first_tally;
         return false;
