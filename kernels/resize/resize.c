@@ -186,7 +186,7 @@ static bool can_tile(const px_argument *arguments) {
     return true;
 }
 
-/* The host's time is cubic in the mesh's side, so the default mesh stops growing early. */
+/* The host needs tens of bytes for each PE, so the default mesh stops growing early. */
 static const px_own_tiling own_tiling = {UINT64_C(2048) * 2048};
 
 const px_kernel px_kernel_resize = {

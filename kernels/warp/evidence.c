@@ -138,13 +138,32 @@ static px_operand is_clear_of_outline(const measurement *m) {
     return clear;
 }
 
-void px_measure_warp(const px_warp *warp, px_warped *outcome) {
+static void report_figures(measurement m, const px_warped *outcome, px_operand error) {
+    const px_warp *warp = m.warp;
+    px_builder *b = warp->b;
+    m.totals = px_scratch(warp, "totals", PX_TYPE_F64, (px_size){TOTAL_COUNT, 1});
+
+    /* Every channel travels alike, so pixels are counted in the first alone. */
+    px_label counted = px_if(b, px_eq(b, warp->source.home.channel, px_i32(0)));
+    if (outcome->departure.sent.kind != PX_ABSENT)
+        count_pushed(&m, outcome);
+    else
+        count_pulled(&m, outcome);
+    report_sum(&m, HOLES, "resample.holes", outcome->holes);
+    px_taps taps[PX_MOST_QUADS];
+    px_report_floor(warp, taps, px_list_taps(warp, taps));
+    px_place(b, counted);
+
+    report_error(&m, error);
+}
+
+void px_measure_warp(const px_warp *warp, px_warped *outcome, bool reports) {
     px_builder *b = warp->b;
     px_operand sides = px_add(b, px_property_of(0, PX_PROPERTY_MESH_WIDTH),
                               px_property_of(0, PX_PROPERTY_MESH_HEIGHT));
     px_report(b, PX_OP_REPORT, "resample.bound", px_add(b, sides, sides));
 
-    measurement m = {warp, px_scratch(warp, "totals", PX_TYPE_F64, (px_size){TOTAL_COUNT, 1})};
+    measurement m = {warp};
     m.in_output = px_inside(b, px_output_pixel(warp), warp->output_size);
     m.source = px_source_of(warp, 0);
     m.has_source = px_and(b, m.in_output, px_inside(b, m.source, warp->source.size));
@@ -159,17 +178,8 @@ void px_measure_warp(const px_warp *warp, px_warped *outcome) {
     px_operand holes = outcome->holes = px_gt(b, m.has_source, covered);
     outcome->lost = is_exact ? holes : px_and(b, holes, is_clear_of_outline(&m));
 
-    /* Every channel travels alike, so pixels are counted in the first alone. */
-    px_label counted = px_if(b, px_eq(b, warp->source.home.channel, px_i32(0)));
-    if (outcome->departure.sent.kind != PX_ABSENT)
-        count_pushed(&m, outcome);
-    else
-        count_pulled(&m, outcome);
-    report_sum(&m, HOLES, "resample.holes", holes);
-    px_taps taps[PX_MOST_QUADS];
-    px_report_floor(warp, taps, px_list_taps(warp, taps));
-    px_place(b, counted);
-    report_error(&m, error);
+    if (reports)
+        report_figures(m, outcome, error);
 
     px_patch survivors = outcome->departure.survivors;
     if (survivors.channel.kind != PX_ABSENT)

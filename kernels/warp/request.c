@@ -34,6 +34,8 @@ const px_parameter px_warp_parameters[] = {
                      "weight colour by alpha, so that transparent pixels leave no fringe"},
     [METHOD] = PX_METHOD_PARAMETER,
     [BORDER] = PX_BORDER_PARAMETER("constant"),
+    [NO_EVIDENCE] = {"no-evidence", PX_PARAMETER_FLAG, NULL, "no",
+                     "report no losses or errors, which spares the host time"},
     {0},
 };
 

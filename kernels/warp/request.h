@@ -6,7 +6,7 @@
 
 /* The parameters that describe the map, and then the others. */
 enum { ROTATE, SCALE, CENTER, TRANSLATE, MATRIX, HOMOGRAPHY, MAP, MAP_X, MAP_Y };
-enum { STRENGTH = MAP_Y + 1, SEED, SIZE, EXPAND, INTERP, PREMULTIPLY, METHOD, BORDER };
+enum { STRENGTH = MAP_Y + 1, SEED, SIZE, EXPAND, INTERP, PREMULTIPLY, METHOD, BORDER, NO_EVIDENCE };
 
 extern const px_parameter px_warp_parameters[];
 

@@ -109,7 +109,7 @@ static void give_results(px_call *call, const px_warp *warp, px_warped *outcome,
     px_result *results = call->results;
     px_region(b, "evidence");
     b->probing = true;
-    px_measure_warp(warp, outcome);
+    px_measure_warp(warp, outcome, !call->arguments[NO_EVIDENCE].integer);
     results[RESULT] = px_like_input(call, outcome->value, warp->bicubic ? 2 : 1);
     results[LOST].value = px_mul(b, outcome->lost, px_i32(255));
     results[LOST].like_input = outcome->departure.sent.kind != PX_ABSENT;
@@ -169,7 +169,7 @@ static void apply(px_call *call) {
     give_results(call, &warp, &outcome, traffic_before);
 }
 
-/* The host's time is cubic in the mesh's side, so the default mesh stops growing early. */
+/* The host needs tens of bytes for each PE, so the default mesh stops growing early. */
 static const px_own_tiling own_tiling = {UINT64_C(2048) * 2048,
                                          "--method gather, route, sort and memory take any mesh"};
 

@@ -189,7 +189,7 @@ px_operand px_shear(const px_warp *warp, px_operand *covered);
 
 /* A new scratch array. Where `size` has a 0, that side is the source's. */
 px_patch px_scratch(const px_warp *warp, const char *name, px_type type, px_size size);
-/* Reports the totals, and sets `lost` and `holes`. */
-void px_measure_warp(const px_warp *warp, px_warped *outcome);
+/* Sets `lost` and `holes`, and may report the totals. */
+void px_measure_warp(const px_warp *warp, px_warped *outcome, bool reports);
 
 #endif

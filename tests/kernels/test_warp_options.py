@@ -170,6 +170,18 @@ class Filters(WarpCase):
         report = self.report("warp", "input.npy", "--rotate", 20, "--interp", "bicubic", "--premultiply")
         self.assertEqual((report["resample"]["wrong"], report["cycles"]["memory"]), (0, 0))
 
+    def test_no_evidence_leaves_out_only_the_figures(self):
+        image = self.noise(20, 20)
+        for method, output in ("gather", "result"), ("paper", "lost"), ("queued", "holes"):
+            words = ("--rotate", 35, "--method", method)
+            expected = self.result("warp", image, *words, output=output)
+            self.assertTrue(expected.any())
+            self.assert_same(self.result("warp", image, *words, "--no-evidence", output=output), expected)
+
+            full, bare = (self.report("warp", "input.npy", *words, *more) for more in ((), ("--no-evidence",)))
+            self.assertEqual(bare["cycles"], full["cycles"])
+            self.assertEqual(bare["resample"], {"method": method, "bound": 80})
+
 
 class Outlines(WarpCase):
     def test_expand_by_quarter_turns(self):
