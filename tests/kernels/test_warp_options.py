@@ -179,7 +179,8 @@ class Filters(WarpCase):
             self.assert_same(self.result("warp", image, *words, "--no-evidence", output=output), expected)
 
             full, bare = (self.report("warp", "input.npy", *words, *more) for more in ((), ("--no-evidence",)))
-            self.assertEqual(bare["cycles"], full["cycles"])
+            same = "cycles" if method == "gather" else "moves"
+            self.assertEqual(bare[same], full[same])
             self.assertEqual(bare["resample"], {"method": method, "bound": 80})
 
 
