@@ -12,8 +12,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 from browser import CHROMIUM, PATIENCE, Browser
-from harness import ASTRONAUT, CAMERA, HAS_PAGE, SANITIZED, Case, read_with_opencv
+from harness import ASTRONAUT, CAMERA, HAS_PAGE, PIXMESH, SANITIZED, Case, read_with_opencv
 
+READS_C = any(Path(PIXMESH).parents[1].glob("lib/pixmesh/*image-function*"))
 SKIPPED = 77
 
 DOUBLE = ".pixmesh 1\n.input image\n.output result\nin r0, image\nadd r0, r0, r0\nout result, r0\n"
@@ -197,6 +198,7 @@ class Page(Case):
             self.assertIn("Play", names)
             self.assertNotIn("", names)
 
+    @unittest.skipUnless(READS_C, "SKIPPED: the C front end was not built")
     def test_c_keeps_its_source_and_its_variables(self):
         np.save("grey.npy", self.noise(5, 7))
         Path("lift.c").write_text(LIFT)
@@ -238,6 +240,22 @@ class Page(Case):
         self.browser.open("about:blank")
         self.browser.open(link[:-20])
         self.browser.wait_for_text("#problem", "damaged")
+
+    def test_a_link_to_a_lesson_opens_it_and_loses_no_program(self):
+        self.pixmesh("web", "-o", "site")
+        link = Path("site/index.html").resolve().as_uri() + "#lesson=3"
+        self.browser.open(link)
+        self.browser.wait_for_text("#title", "Sobel")
+        self.browser.click("#show-lessons")
+        self.browser.click("#new-assembly")
+        self.browser.type("#source", DOUBLE)
+
+        self.browser.open("about:blank")
+        self.browser.open(link)
+        self.browser.wait_for_text("#title", "Sobel")
+        self.browser.click("#show-lessons")
+        self.browser.click("#resume")
+        self.browser.wait_for(f"byId('source').value === {json.dumps(DOUBLE)}")
 
     def test_a_kernel_a_machine_and_a_photograph_can_be_chosen(self):
         cv2.imwrite("small.png", self.noise(9, 14, 3))

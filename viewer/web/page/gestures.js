@@ -74,6 +74,7 @@ const PANS = {ArrowLeft: [80, 0], ArrowRight: [-80, 0], ArrowUp: [0, 80], ArrowD
 /** Whether the browser or the focused control has a use of its own for the key. */
 function isTaken(event) {
   if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return true;
+  if (event.target.type === 'range') return event.key !== ' ';
   if (event.target.closest('input, select, textarea, dialog')) return true;
   return event.key === ' ' && Boolean(event.target.closest('button, summary'));
 }

@@ -27,7 +27,9 @@ class Shelf {
     try {
       const record = fromJson(localStorage.getItem(this.key));
       if (record?.version !== WORK_VERSION) return null;
-      return {answers: {}, ...record, work: checkedWork(record.work), own: record.own && checkedWork(record.own)};
+      const work = checkedWork(record.work);
+      const own = record.isOwn ? work : record.own && checkedWork(record.own);
+      return {answers: {}, ...record, work, own};
     } catch {
       return null;
     }
@@ -36,8 +38,9 @@ class Shelf {
   /** If there is no room for the pictures, the texts are still kept. */
   save({work, own, ...rest}) {
     const asItIs = kept => kept;
+    const isOwn = own === work; // and so is kept only once
     for (const trim of [asItIs, withoutPictureFile]) {
-      const record = {version: WORK_VERSION, work: trim(work), own: own && own !== work ? trim(own) : null, ...rest};
+      const record = {version: WORK_VERSION, work: trim(work), isOwn, own: own && !isOwn ? trim(own) : null, ...rest};
       try {
         localStorage.setItem(this.key, toJson(record));
         return;

@@ -36,25 +36,34 @@ class App {
     this.offerLessons(catalogue.lessons);
     this.watchHeader();
     this.watchWindow();
-    await this.resume();
+    await this.resume(performance.getEntriesByType('navigation')[0]?.type !== 'navigate');
   }
 
-  /** With what was kept here; or else the link's work, or the page's own, or the lessons. */
-  async resume() {
+  /**
+   * A reload comes back to whatever was open. A new visit opens what its address stands for: the
+   * link's work, the page's own or the lessons; unless the user has left a program there.
+   */
+  async resume(isReload) {
     const kept = this.shelf.load();
-    if (kept) {
-      this.own = kept.own;
-      this.answers = kept.answers;
-      await this.open(kept.work, kept.isChanged ? null : this.contents.view);
-      if (byId(`${kept.tab}-tab`)?.hidden === false) this.tabs.show(kept.tab);
-      return;
-    }
+    this.own = kept?.own ?? this.own;
+    this.answers = kept?.answers ?? this.answers;
 
     let isDamaged = false;
     const linked = await workOfLink().catch(() => void (isDamaged = true));
-    if (linked) await this.open(linked);
-    else if (this.contents.work) await this.open(newWork(this.contents.work), this.contents.view);
-    else this.showLessons();
+    const isLessonLink = Boolean(linked) && linked.lesson !== null;
+    const hasLeftProgram = kept?.work.lesson === null && kept.isChanged;
+    if (kept && (isReload || (hasLeftProgram && !isLessonLink))) {
+      await this.open(kept.work, kept.isChanged ? null : this.contents.view);
+      if (byId(`${kept.tab}-tab`)?.hidden === false) this.tabs.show(kept.tab);
+    } else if (isLessonLink) {
+      await this.open({...linked, texts: {...kept?.work.texts, ...linked.texts}});
+    } else if (linked) {
+      await this.open(kept?.own ?? linked);
+    } else if (this.contents.work) {
+      await this.open(newWork(this.contents.work), this.contents.view);
+    } else {
+      this.showLessons();
+    }
     if (isDamaged) showProblem('This link is damaged: perhaps only a part of it was copied.');
   }
 
@@ -64,7 +73,7 @@ class App {
     const openLesson = lesson => {
       const picture = this.work?.picture?.isPhoto ? this.work.picture : null;
       this.tabs.show('program');
-      this.open(newWork({lesson, picture, texts: this.work?.texts ?? {}}));
+      this.open(newWork({lesson, picture, texts: this.texts}));
       byId('mesh').focus({preventScroll: true});
     };
 
@@ -116,7 +125,7 @@ class App {
     });
 
     addEventListener('pagehide', () => this.keep());
-    addEventListener('hashchange', () => this.resume());
+    addEventListener('hashchange', () => this.resume(false));
     document.onfullscreenchange = () => document.fullscreenElement || this.present(false);
   }
 
@@ -244,11 +253,16 @@ class App {
     this.keepSoon();
   }
 
+  /** All that the user has written, which goes along from one work to the next. */
+  get texts() {
+    return (this.work ?? this.own)?.texts ?? {};
+  }
+
   /** The work; but for a lesson, the program that it runs. */
   editableWork() {
     if (this.work?.lesson === null) return this.work;
     if (this.work && this.setup) return workOfLesson(this.work, this.setup);
-    return newWork({picture: USUAL_PICTURE, texts: this.work?.texts ?? {}});
+    return newWork({picture: USUAL_PICTURE, texts: this.texts});
   }
 
   originalOf(path) {
@@ -317,7 +331,7 @@ class App {
 
     if (file.size > LONGEST_TEXT) throw new Error(`${file.name} is too large: the limit is 1 MB.`);
     const text = await file.text();
-    if (isLesson) return this.open(newWork({lesson: file.name, texts: {...this.work?.texts, [file.name]: text}}));
+    if (isLesson) return this.open(newWork({lesson: file.name, texts: {...this.texts, [file.name]: text}}));
     this.tabs.show('edit');
     return this.chooseProgram(file.name, text);
   }

@@ -215,7 +215,7 @@ class Stage {
     this.pixel = pixel;
 
     setText('pe', selection?.title ?? '');
-    setText('trail', selection?.trail ?? 'Or click a PE, to look inside it and follow its pixel.');
+    setText('trail', selection?.trail ?? 'Click a PE to look inside it and follow its pixel.');
     byId('dismiss').hidden = !selection;
     byId('overwriter').hidden = !selection?.isLost;
     setChildren('registers', selection?.entries ?? [], ({name, value}) =>
