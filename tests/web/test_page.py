@@ -241,6 +241,15 @@ class Page(Case):
         self.browser.open(link[:-20])
         self.browser.wait_for_text("#problem", "damaged")
 
+    def test_a_lessons_own_assembly_can_be_edited(self):
+        self.export("--lesson", 2)
+        self.browser.click("#show-editor")
+        self.browser.wait_for("byId('source').value.includes('shift')")
+        cycles = int(self.browser.wait_for_text("#cycle", "of").split()[-1])
+        self.browser.type("#source", self.browser.evaluate("byId('source').value") + "\nadd sum, sum, 1\n")
+        self.browser.click("#run")
+        self.browser.wait_for_text("#cycle", f"of {cycles + 1}")
+
     def test_a_link_to_a_lesson_opens_it_and_loses_no_program(self):
         self.pixmesh("web", "-o", "site")
         link = Path("site/index.html").resolve().as_uri() + "#lesson=3"

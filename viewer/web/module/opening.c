@@ -147,11 +147,23 @@ static px_lesson_sources use_held_files(px_lesson *lesson) {
     return (px_lesson_sources){px_job_open, read_picture, photo ? photo : held};
 }
 
+/* Assembly that stands in the lesson itself is named after that. */
+static const char *path_of_program(const px_lesson *lesson) {
+    const px_setup *setup = &lesson->setup;
+    if (!setup->assembly || px_same_name(px_extension(setup->program.text), "pxs"))
+        return setup->program.text;
+
+    const char *name = lesson->source.name;
+    const char *dot = strrchr(name, '.');
+    int length = (int)(dot ? (size_t)(dot - name) : strlen(name));
+    return px_sprint(&next.arena, "%.*s.pxs", length, name);
+}
+
 /* So that the page can make it a program of the user's own. */
 static void put_setup(const px_scene *s) {
     const px_setup *setup = &s->lesson->setup;
     px_open_object("setup");
-    px_put_string("program", setup->program.text);
+    px_put_string("program", path_of_program(s->lesson));
     px_put_string("assembly", setup->assembly);
     px_put_string("output", setup->output.text);
     px_put_picture("picture", &s->lesson_picture->store);

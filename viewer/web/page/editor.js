@@ -32,7 +32,10 @@ class Editor {
       app.change({});
     };
 
-    byId('run').onclick = () => app.change({});
+    byId('run').onclick = async () => {
+      await app.change({});
+      if (byId('problem').hidden) byId('stage').scrollIntoView({block: 'nearest'}); // on a phone
+    };
     this.watchRevert(byId('revert'));
     byId('edit-listing').onclick = () => app.editListing();
     byId('instructions').append(...catalogue.instructions.flatMap(({syntax, summary}) =>
