@@ -89,7 +89,7 @@ class Nest(array_nests.Nest):
     def choice(self):
         if self.chance(0.5):
             to, source = (lambda y, x, p=p: f"{p}[({y}) * w + {x}]" for p in ("to", "from"))
-            test = self.pick("t % 2", "t & 1", "t % 2 == 0", "t % 3")
+            test = self.pick("t % 2", "t & 1", "~t & 1", "(t ^ 1) & 1", "t % 2 == 0", "t % 3")
             return self.time_loop(f"T *from = {test} ? a0 : b0, *to = {test} ? b0 : a0; {self.sweep(to, source)}")
         test = self.pick("n % 2", "x % 2", "c0[y] > 1")
         return self.grid(self.pick(f"T *p = {test} ? a0 : b0; p[y * w + x] += 1;",
@@ -99,8 +99,8 @@ class Nest(array_nests.Nest):
     def bytes(self):
         self.type = self.pick(*INTEGERS)
         element = self.pick("((uint8_t *)({p} + y * w))[x]", "*(uint8_t *)((uintptr_t)((uint8_t *)({p} + y * w) + x) ^ 3)",
-                            "((uint8_t *){p})[y * w + x]")
-        return self.grid(f"{element.format(p='b0')} = {element.format(p='a0')} % 7 + 1;", 0)
+                            "((uint8_t *){p})[(long)(y * w + x) ^ 1]")
+        return self.grid(f"{element.format(p='b0')} = {element.format(p=self.pick('a0', 'b0'))} % 7 + 1;", 0)
 
     def cycle(self):
         step = self.pick("k = 1 - k;", "k = (k + 1) % 3;", "if (++k == w) k = 0;", "k = -k;", "k ^= 1;", "k = !k;")
@@ -109,6 +109,7 @@ class Nest(array_nests.Nest):
     def extremes(self):
         op, other = self.pick(("<", ">"), ("<=", ">="), (">", "<"))
         update = f"if (a0[i] {op} low) low = a0[i]; else if (a0[i] {other} high) high = a0[i];"
+        update = self.pick(update, update, f"if (a0[i] {op} low) continue; low = a0[i]; high = i % 99;")
         return f"T low = {self.pick('a0[0]', 3, 99)}, high = {self.pick('a0[0]', 0)}; {self.line(update)} mix(low); mix(high);"
 
     def sums(self):
@@ -133,6 +134,21 @@ class Nest(array_nests.Nest):
                          f"for (int k = 0; k < 5; k++) {{ {trip} if (changed < 9) break; t++; }}")
         return f"T *p = a0, *q = b0; int changed = 1, t = 0; {loop} mix(changed); mix(t); mix(p == a0);"
 
+    def headers(self):
+        to, source = (lambda y, x, p=p: f"{p}->data[({y}) * {p}->w + {x}]" for p in "qp")
+        swap = self.pick("struct frame *was = p; p = q; q = was;", "spare = p; p = q; q = spare;", "p = q;",
+                         "spare = r; r = p; p = q; q = spare;", "spare = p; p = q; q = spare; q->w = w;")
+        steps = self.random.sample([self.sweep(to, source), swap], 2)
+        return ("struct frame { int w; T *data; } all[3] = {{w, a0}, {w + (n == 4), b0}, {w, c0}}, *p = all,"
+                f" *q = all + 1, *r = all + 2, *spare = 0; {self.time_loop(' '.join(steps))} mix(p - all); mix(q - all);")
+
+    def cut_short(self):
+        limits = [self.pick(f"if ({v} >= n + 4) break;", f"if ({v} + n > 9) {{ break; }}", f"if (n < {v}) break;",
+                            f"if ({v} < n - 2) break;", "") for v in "yx"]
+        kind = self.pick("int", "unsigned", "long")
+        return (f"{kind} x = 50, y; for (y = 0; y < h; y++) {{ {limits[0]} for (x = 0; x < w; x++) {{ {limits[1]}"
+                " b0[y * w + x] += a0[x]; } } mix(x); mix(y);")
+
     def callback(self):
         name = self.name
         self.top += [f"static T {name}_half(T v) {{ return v / 2; }} static T {name}_next(T v) {{ return v + 1; }}",
@@ -150,7 +166,7 @@ class Nest(array_nests.Nest):
         return self.pick(self.search, self.search, self.search, self.error_exit, self.error_exit, self.idle_arm,
                          self.idle_arm, self.scatter, self.scatter, self.shift, self.walker, self.looked_up,
                          self.choice, self.bytes, self.cycle, self.extremes, self.sums, self.taps,
-                         self.convergence, self.callback, self.directive)()
+                         self.convergence, self.headers, self.cut_short, self.callback, self.directive)()
 
 
 def program(seed, count=10):

@@ -169,6 +169,18 @@ static isl_pw_aff *division(const px_scope *scope, const px_expr *e) {
     return isl_pw_aff_tdiv_r(value, number(scope, integer(scope, k)));
 }
 
+/* x ^ 3 is x + 3 - 2 * (x & 3). */
+static isl_pw_aff *low_bits_flipped(const px_scope *scope, const px_expr *e) {
+    int64_t mask;
+    if (!px_is_low_mask(e->operands[1], &mask))
+        return NULL;
+
+    isl_pw_aff *value = px_affine(scope, e->operands[0]);
+    isl_pw_aff *low = isl_pw_aff_mod_val(isl_pw_aff_copy(value), integer(scope, mask + 1));
+    value = isl_pw_aff_add(value, number(scope, integer(scope, mask)));
+    return isl_pw_aff_sub(value, isl_pw_aff_scale_val(low, integer(scope, 2)));
+}
+
 /* Arithmetic that may leave its type's range, and so was left as an atom: `(unsigned)(x - 1)`. */
 static isl_pw_aff *wrapping_arithmetic(const px_scope *scope, const px_expr *e) {
     px_analysis *a = scope->analysis;
@@ -227,6 +239,8 @@ static isl_pw_aff *decomposed(const px_scope *scope, const px_expr *e) {
     case PX_C_SHR:
     case PX_C_AND:
         return division(scope, e);
+    case PX_C_XOR:
+        return low_bits_flipped(scope, e);
     default:
         if (px_is_comparison(e->op))
             return choice(scope, e, px_long(ir, 1), px_long(ir, 0));

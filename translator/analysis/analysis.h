@@ -120,6 +120,11 @@ void px_analysis_end(px_analysis *a);
 bool px_gave_up(const px_analysis *a);
 const px_scope *px_scope_of(const px_analysis *a, const px_stmt *loop);
 
+/* Whether it is 1, 3 or 7. */
+static inline bool px_is_low_mask(const px_expr *e, int64_t *mask) {
+    return px_is_integer_constant(e, mask) && (*mask == 1 || *mask == 3 || *mask == 7);
+}
+
 /* expand.c */
 
 /* With `keeps_lengths`, a constant that looks like a row's length, as 640 does in y * 640 + x, is

@@ -406,6 +406,37 @@ static bool has_aliases(const array_study *s) {
     return false;
 }
 
+/* Whether they are different members of a struct, or the like: out[2 * n] and out[2 * n + 1]. */
+static bool never_meet(const px_access *first, const px_access *second) {
+    int64_t period = 0, gap = 0;
+    for (int which = 0; which < 2; which++) {
+        PX_EACH(term, (which ? second : first)->polynomial) {
+            if (term->moving || term->degree)
+                period = px_common_divisor(period, term->factor);
+            else
+                gap += which ? term->factor : -term->factor;
+        }
+    }
+    if (!period)
+        return false;
+
+    const px_object *array = first->element->object;
+    gap = (gap % period + period) % period;
+    return gap >= px_units_in(array, first->element->type) &&
+           period - gap >= px_units_in(array, second->element->type);
+}
+
+bool px_are_lone_stores(px_access *const *stores, size_t count, int levels) {
+    for (size_t i = 0; i < count; i++) {
+        if (stores[i]->scope->depth > levels)
+            return false;
+        for (size_t j = 0; j < i; j++)
+            if (!never_meet(stores[j], stores[i]))
+                return false;
+    }
+    return true;
+}
+
 /* A *tally* is an array that is only added to, as in h[b[i]] += 1, so that the order does not
  * matter. But sum[j] += x in a loop over i is not counted as one. Left serial, it lets the planner
  * move the loop over j outwards, so that each sum stays within one PE. */
@@ -454,11 +485,12 @@ static void excuse(array_study *s, px_question question, px_array_finding *findi
         return;
     }
 
+    /* Lone stores are in order if the iterations are. Others need a stamp for each element. */
+    bool needs_stamps = !px_are_lone_stores(s->writes.items, s->writes.count, s->levels);
     verdict->is_scatter = !s->reads.count;
-    if (verdict->is_scatter && question.takes_scatters) {
-        /* One store in each iteration is in order if the iterations are. More need stamps. */
+    if (verdict->is_scatter && question.takes_scatters && (!needs_stamps || s->array->length)) {
         finding->is_scattered = true;
-        finding->is_rewritten = s->writes.count > 1 || s->writes.items[0]->scope->depth > s->levels;
+        finding->is_rewritten = needs_stamps;
         verdict->kind = PX_PRIVATIZED;
     }
 }

@@ -103,6 +103,26 @@ static expansion shifted_by_size(const expander *x, const px_expr *e) {
     return is_product ? result : atom(x, e);
 }
 
+/* (4 * y * n + x) ^ 3 is 4 * y * n + (x ^ 3). */
+static expansion with_low_bits_flipped(const expander *x, const px_expr *e) {
+    int64_t mask;
+    if (!px_is_low_mask(e->operands[1], &mask) || e->type != PX_TYPE_I64)
+        return atom(x, e);
+
+    px_polynomial high = {0}, low = {0};
+    px_polynomial whole = exactly(&(expander){x->scope, x->ir}, e->operands[0]).polynomial;
+    PX_EACH(term, whole) {
+        px_polynomial *part = term->factor % (mask + 1) ? &low : &high;
+        PX_ADD(x->ir->arena, *part, *term);
+    }
+    if (!high.count)
+        return atom(x, e);
+
+    const px_expr *rest = px_apply(x->ir, PX_C_XOR, px_polynomial_expr(x->ir, low), e->operands[1]);
+    expansion flipped = rest->op == PX_C_CONSTANT ? constant(x, rest) : atom(x, rest);
+    return (expansion){px_add_multiple(x->ir, high, 1, flipped.polynomial), true};
+}
+
 /* (4 * y * n + 8) / 4 is y * n + 2. Any division that may leave a remainder is an atom. */
 static expansion exact_quotient(const expander *x, const px_expr *e) {
     int64_t divisor;
@@ -179,6 +199,8 @@ static expansion expand(const expander *x, const px_expr *e) {
         return product(x, e);
     case PX_C_SHL:
         return e->operands[1]->op == PX_C_CONSTANT ? product(x, e) : shifted_by_size(x, e);
+    case PX_C_XOR:
+        return with_low_bits_flipped(x, e);
     case PX_C_DIV:
         return exact_quotient(x, e);
     default:

@@ -81,7 +81,14 @@ static isl_set *values_of(const px_scope *scope, px_polynomial p) {
         isl_set_n_basic_set(graph) == 1 && isl_set_involves_locals(graph) == isl_bool_false;
     isl_set_free(graph);
 
+    /* x ^ 3 stays within its word, which only exact bounds show. */
+    bool flips_bits = false;
+    PX_EACH(term, p)
+        flips_bits |= term->moving && term->moving->op == PX_C_XOR;
+
     isl_set *values = isl_set_apply(trips, map);
+    if (flips_bits)
+        return isl_set_coalesce(values);
     values = is_simple ? isl_set_remove_unknown_divs(values) : isl_set_remove_divs(values);
     return isl_set_coalesce(values);
 }

@@ -97,6 +97,8 @@ bool px_is_selected(px_selections selections, const px_object *variable);
 
 void px_examine_array(px_analysis *a, px_object *array, px_question question,
                       px_findings *findings);
+/* Whether each is made at most once in an iteration, and no two of them can meet in an element. */
+bool px_are_lone_stores(px_access *const *stores, size_t count, int levels);
 /* Whether `from` may touch an element before `to` does: in an earlier trip of the outermost loop,
  * or in the same one and an earlier part of it. */
 bool px_may_precede(px_analysis *a, const px_access *from, const px_access *to);

@@ -49,6 +49,10 @@ static bool read_choice(px_ir *ir, px_stmt *s, px_stmt *choice) {
         px_add_assignment(ir, &choice->body, s->target->object, s->value->operands[1], s->position);
     }
 
+    if (s->kind == PX_DO_IF && !s->body.count) /* if (a[i] <= best) continue; */
+        *choice = (px_stmt){PX_DO_IF, s->position, .value = px_falsity(ir, s->value),
+                            .body = s->otherwise};
+
     PX_EACH(each, choice->body)
         if ((*each)->kind != PX_DO_ASSIGN || (*each)->target->op != PX_C_VARIABLE)
             return false;

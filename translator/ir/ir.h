@@ -195,6 +195,11 @@ static inline bool px_is_unsigned(px_type type) {
     return px_types[type].least == 0;
 }
 
+/* How many of its array's units an element of that type takes. */
+static inline int64_t px_units_in(const px_object *array, px_type type) {
+    return (int64_t)(px_types[type].size / px_types[array->type].size);
+}
+
 /* Whether every value of `narrow` is a value of `wide`. */
 bool px_type_includes(px_type wide, px_type narrow);
 

@@ -90,6 +90,21 @@ static void check_bands(px_stage *stage) {
             px_refuse_nest(nest, "the members of '%s' differ in type", (*port)->array->name);
 }
 
+/* With no host to fail, an assertion must follow from the image's size and the options. */
+static void check_assertions(px_mesh_nest *nest, px_body body, bool is_sure) {
+    PX_EACH(s, body) {
+        if ((*s)->target && (*s)->target->object == nest->ir->alarm)
+            px_refuse_at(
+                nest, (*s)->position,
+                is_sure
+                    ? "this assertion fails"
+                    : "this may end the program, as the pixels decide, which only a host can do; "
+                      "use pixmesh cc, or take an 'assert' out with -DNDEBUG");
+        check_assertions(nest, (*s)->body, false);
+        check_assertions(nest, (*s)->otherwise, false);
+    }
+}
+
 /* Finds the function's parallel loops, and gives the stage its body. */
 static void convert_function(filter *f, const px_signature *s) {
     px_mesh_nest *nest = &f->nest;
@@ -99,7 +114,12 @@ static void convert_function(filter *f, const px_signature *s) {
     stage->sides[PX_AXIS_Y].count = px_long(nest->ir, size.height);
 
     px_inner_search inner = {&f->search, &f->file, .wants_all = true, .tests_in_place = true};
-    px_body body = px_bands_within(&inner, px_specialise(s, size));
+    px_body body = px_specialise(s, size);
+    check_assertions(nest, body, true);
+    if (nest->refusal.text)
+        return;
+
+    body = px_bands_within(&inner, body);
     if (inner.found.verdict.kind != PX_PARALLEL)
         nest->refusal = inner.found.verdict.reason;
     PX_EACH(band, inner.found.bands)

@@ -8,38 +8,7 @@
  * the reading. The program watches that, and the host takes over if it does not. */
 #include "translator/plan/carried.h"
 
-typedef PX_VECTOR(const px_access *) accesses;
-
-/* Whether they are different members of a struct, or the like: out[2 * n] and out[2 * n + 1]. */
-static bool never_meet(const px_access *first, const px_access *second) {
-    int64_t period = 0, gap = 0;
-    for (int which = 0; which < 2; which++) {
-        PX_EACH(term, (which ? second : first)->polynomial) {
-            if (term->moving || term->degree)
-                period = px_common_divisor(period, term->factor);
-            else
-                gap += which ? term->factor : -term->factor;
-        }
-    }
-    if (!period)
-        return false;
-
-    const px_object *array = first->element->object;
-    gap = (gap % period + period) % period;
-    return gap >= px_units_in(array, first->element->type) &&
-           period - gap >= px_units_in(array, second->element->type);
-}
-
-static bool are_lone(const px_band *band, accesses stores) {
-    PX_EACH(store, stores) {
-        if ((*store)->scope->depth > band->levels)
-            return false;
-        for (const px_access **other = stores.items; other < store; other++)
-            if (!never_meet(*other, *store))
-                return false;
-    }
-    return true;
-}
+typedef PX_VECTOR(px_access *) accesses;
 
 /* Whether it comes before the store, and reads further on in each iteration than in the last. */
 static bool reads_ahead(const px_band *band, const px_access *read, const px_access *store) {
@@ -94,7 +63,7 @@ bool px_examine_packing(px_band *band, px_carry *carry, px_object *array) {
     if (!scatters)
         return false;
 
-    bool needs_stamps = !are_lone(band, stores);
+    bool needs_stamps = !px_are_lone_stores(stores.items, stores.count, band->levels);
     PX_EACH(read, reads)
         if (needs_stamps || stores.count > 1 || band->levels > 1 || !(*read)->is_affine ||
             !reads_ahead(band, *read, stores.items[0]))

@@ -167,12 +167,23 @@ static bool is_offset(const px_expr *e, const px_object *counter, int64_t *offse
     return px_unwidened(e->operands[1 - side])->object == counter;
 }
 
+/* Whether it is ~t or t ^ 1, either of which is odd when t + 1 is. */
+static bool flips_parity(const px_expr *e, const px_object *counter) {
+    bool flips =
+        e->op == PX_C_COMPLEMENT ||
+        (e->op == PX_C_XOR && e->operands[1]->op == PX_C_CONSTANT && e->operands[1]->bits == 1);
+    return flips && px_unwidened(e->operands[0])->object == counter;
+}
+
 static const px_expr *remainder_in_phase(void *context, const px_expr *e) {
     cycle *c = context;
     int64_t modulus, offset;
     if ((e->op != PX_C_REM && e->op != PX_C_AND) ||
-        !px_is_integer_constant(e->operands[1], &modulus) ||
-        !is_offset(e->operands[0], c->loop->object, &offset))
+        !px_is_integer_constant(e->operands[1], &modulus))
+        return NULL;
+    if (e->op == PX_C_AND && modulus == 1 && flips_parity(e->operands[0], c->loop->object))
+        offset = 1;
+    else if (!is_offset(e->operands[0], c->loop->object, &offset))
         return NULL;
 
     if (e->op == PX_C_AND)
@@ -295,7 +306,7 @@ px_stmt *px_split_phases(px_search *s, px_stmt *loop) {
     px_stmt *split = by_counter(s->ir, loop, &assumptions);
     if (!split)
         split = by_toggles(s->ir, loop, &assumptions);
-    if (!split || px_is_time_loop(s, loop) || !px_is_time_loop(s, split))
+    if (!split || !px_is_time_loop(s, split))
         return loop;
 
     PX_EACH(assumption, assumptions)

@@ -112,11 +112,6 @@ const char *px_obstacle_in(px_ir *ir, const px_host_array *host);
  * it. This adds the conditions that no divisor is zero. */
 void px_note_divisors(px_ir *ir, px_exprs *conditions, const px_expr *e);
 
-/* How many of its array's units an element of that type takes. */
-static inline int64_t px_units_in(const px_object *array, px_type type) {
-    return (int64_t)(px_types[type].size / px_types[array->type].size);
-}
-
 /* addresses.c */
 
 /* A loop that reads the tables of rows itself, where the bands' subscripts have no known bounds.

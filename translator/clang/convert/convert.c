@@ -15,7 +15,7 @@ static void start(px_converter *c, px_ir *ir, const px_ast *node) {
     c->outer_arrays.count = c->lookups.count = c->views.count = 0;
     memset(c->divisors, 0, sizeof c->divisors);
     c->turn = c->detour_mark = c->first_exit = NULL;
-    c->arm = NULL;
+    c->arm = c->folded = NULL;
     c->last_trip = NULL;
     c->detours.count = 0;
     c->trip_start = c->local_offsets = (px_body){0};

@@ -65,6 +65,7 @@ struct px_cell {
     /* Of an outer pointer that the site exchanges with another: */
     bool is_swapped;
     px_object *first_array;
+    px_cell *first_struct; /* if it began at one that holds pointers */
 
     /* Of what an outer pointer points to: */
     const px_cell *pointer;
@@ -158,6 +159,7 @@ typedef struct {
     PX_VECTOR(px_view) views;
     px_object *divisors[PX_WIDEST_VIEW + 1]; /* by their values */
 
+    const px_ast *folded;  /* an `if (...) break;` that has become part of its loop's test */
     px_body local_offsets; /* the statements that make those tables */
     px_body trip_start;    /* what offsets.c wants done at the start of each of the site's trips */
 
@@ -247,6 +249,9 @@ px_body *px_redirect(px_converter *c, px_body *body);
 px_exit px_new_exit(px_converter *c);
 void px_emit_leave(px_converter *c, px_exit *exit);
 void px_emit_block(px_converter *c, px_exit exit, px_body body);
+/* Has the host check it. Also adds a read of its variables to the body, so that the host checks
+ * that no store can reach them. */
+void px_assume_throughout(px_converter *c, const px_expr *invariant, px_body *body);
 /* These two declare it. */
 px_object *px_temporary(px_converter *c, const char *name, px_type type);
 px_object *px_pointer_variable(px_converter *c, const char *name);

@@ -124,13 +124,8 @@ static bool add_only_arm(pruner *p, const px_values *values, const px_stmt *s, b
     if (!assumption || assumption->op == PX_C_CONSTANT)
         return false;
 
-    /* The loop still reads its variables, so that the host checks that no store reaches them. */
-    px_object *watch = px_new_variable(ir, "watch", PX_TYPE_I32);
-    px_add_stmt(ir, to, (px_stmt){PX_DO_DECLARE, s->position, watch});
-    px_add_assignment(ir, to, watch, assumption, s->position);
+    px_assume_throughout(p->c, assumption, to);
     px_extend(ir, to, outcome ? s->body : s->otherwise);
-
-    PX_ADD(ir->arena, ir->assumptions, assumption);
     px_append_c(p->c, &p->site->caveat, "; the program checks that the %s at line %d is not taken",
                 outcome ? "second arm" : "branch", s->position.line);
     return true;

@@ -65,6 +65,13 @@ void px_emit_block(px_converter *c, px_exit exit, px_body body) {
         px_emit_all(c, body);
 }
 
+void px_assume_throughout(px_converter *c, const px_expr *invariant, px_body *body) {
+    px_body *outer = px_redirect(c, body);
+    px_save(c, "watch", invariant);
+    px_redirect(c, outer);
+    PX_ADD(c->arena, c->ir->assumptions, invariant);
+}
+
 px_object *px_temporary(px_converter *c, const char *name, px_type type) {
     px_object *variable = px_new_variable(c->ir, name, type);
     px_emit(c, (px_stmt){PX_DO_DECLARE, .object = variable});

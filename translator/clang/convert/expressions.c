@@ -29,6 +29,9 @@ static const px_expr *is_not_null(px_converter *c, const px_ast *pointer) {
         px_function_named(c, pointer)->definition)
         return px_int(c->ir, 1);
 
+    if (px_without_casts(pointer)->kind == CXCursor_StringLiteral) /* assert(n && "why") */
+        return px_int(c->ir, 1);
+
     px_place target = px_target_of(c, pointer);
     if (target.is_null)
         return px_int(c->ir, 0);

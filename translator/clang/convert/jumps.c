@@ -155,11 +155,12 @@ static bool ends_program(const px_ast *node, int calls) {
 
 px_object *px_alarm_of(px_converter *c) {
     if (!c->ir->alarm)
-        c->ir->alarm = px_new_object(c->ir, (px_object){.name = "assertion_failed",
-                                                        .type = PX_TYPE_I32,
-                                                        .spelling = px_host_name(c, "failed"),
-                                                        .is_outer = true,
-                                                        .is_live = true});
+        c->ir->alarm =
+            px_new_object(c->ir, (px_object){.name = "assertion_failed",
+                                             .type = PX_TYPE_I32,
+                                             .spelling = c->site ? px_host_name(c, "failed") : NULL,
+                                             .is_outer = c->site != NULL,
+                                             .is_live = true});
     return c->ir->alarm;
 }
 
@@ -167,10 +168,6 @@ bool px_convert_failure(px_converter *c, const px_ast *node) {
     enum { DEEPEST_CALL = 3 };
     if (!ends_program(node, DEEPEST_CALL))
         return false;
-    if (!c->site)
-        px_decline(c, node,
-                   "it may end the program, which only a host can do; -DNDEBUG takes out "
-                   "an 'assert'");
 
     px_ir *ir = c->ir;
     px_object *alarm = px_alarm_of(c);

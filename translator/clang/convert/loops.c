@@ -25,6 +25,56 @@ static void convert_test(px_converter *c, loop_parts *loop, const px_ast *test) 
     px_redirect(c, outer);
 }
 
+/* Whether it is a sum of integers that only the loop's step can change. Notes whether it does. */
+static bool is_steady_sum(const px_ast *node, const px_ast *loop, bool *moves) {
+    if (node->kind == CXCursor_DeclRefExpr) {
+        *moves |= px_assigns_to(px_child(loop, PX_FOR_STEP), node->symbol);
+        return !node->symbol->escapes && !node->symbol->is_global &&
+               !px_assigns_to(px_child(loop, PX_FOR_BODY), node->symbol);
+    }
+
+    PX_EACH(child, node->children)
+        if (!is_steady_sum(*child, loop, moves))
+            return false;
+    bool adds =
+        px_is_binary(node, CXBinaryOperator_Add) || px_is_binary(node, CXBinaryOperator_Sub);
+    return node->type->kind == PX_NUMBER && !px_is_real(node->type->number) &&
+           (adds || node->kind == PX_LITERAL || node->kind == PX_CAST);
+}
+
+/* An `if (y + j >= h) break;` that opens the body of a `for` is one more limit. NULL if none does.
+ */
+static const px_ast *further_limit(const px_ast *loop) {
+    const px_ast *body = px_child(loop, PX_FOR_BODY);
+    const px_ast *first =
+        body->kind == CXCursor_CompoundStmt && body->children.count ? px_child(body, 0) : body;
+    if (first->kind != CXCursor_IfStmt || first->children.count != 2)
+        return NULL;
+
+    const px_ast *arm = px_child(first, 1);
+    if (arm->kind == CXCursor_CompoundStmt && arm->children.count == 1)
+        arm = px_child(arm, 0);
+    const px_ast *test = px_child(first, 0);
+    bool moves = false;
+    bool is_limit = arm->kind == CXCursor_BreakStmt && test->kind == CXCursor_BinaryOperator &&
+                    test->op >= CXBinaryOperator_LT && test->op <= CXBinaryOperator_GE &&
+                    is_steady_sum(px_child(test, 0), loop, &moves) &&
+                    is_steady_sum(px_child(test, 1), loop, &moves);
+    return is_limit && moves ? first : NULL;
+}
+
+static void fold_further_limit(px_converter *c, loop_parts *loop) {
+    const px_ast *limit = further_limit(loop->node);
+    c->folded = NULL;
+    if (!limit || loop->before_test.count || !px_is_comparison(loop->test->op))
+        return;
+
+    const px_expr *goes_on = px_falsity(c->ir, px_condition_of(c, px_child(limit, 0)));
+    loop->test = px_both(c->ir, loop->test, goes_on);
+    c->folded = limit;
+    c->ir->is_respelled |= loop->node == c->site;
+}
+
 static void convert_body(px_converter *c, loop_parts *loop, const px_ast *body) {
     /* A site's trips run all at once, so none may end it early. But in a `while (1)`, a `break`
      * may be the test. */
@@ -53,6 +103,7 @@ static loop_parts parts_of(px_converter *c, const px_ast *node) {
     if (node->kind == CXCursor_ForStmt) {
         loop.start = px_body_of(c, px_child(node, PX_FOR_START));
         convert_test(c, &loop, px_child(node, PX_FOR_TEST));
+        fold_further_limit(c, &loop);
         convert_body(c, &loop, px_child(node, PX_FOR_BODY));
         loop.step = px_body_of(c, px_child(node, PX_FOR_STEP));
     } else if (node->kind == CXCursor_WhileStmt) {

@@ -184,7 +184,7 @@ static void convert_switch(px_converter *c, const px_ast *node) {
 }
 
 void px_statement(px_converter *c, const px_ast *node) {
-    if (px_convert_failure(c, node))
+    if (node == c->folded || px_convert_failure(c, node))
         return;
     if (clang_isExpression(node->kind)) {
         px_discard(c, node);

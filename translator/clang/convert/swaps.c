@@ -21,6 +21,19 @@ bool px_may_be_swapped(const px_converter *c, const px_c_symbol *pointer) {
     return c->follows_swaps && !is_set_in_loop(c->site, pointer);
 }
 
+/* Whether it is what an outer pointer points to, and is a struct with pointers of its own. */
+static bool is_header(const px_cell *cell) {
+    for (size_t i = 0; cell && cell->pointer && i < cell->type->members.count; i++)
+        if (cell->type->members.items[i].type->kind == PX_POINTER)
+            return true;
+    return false;
+}
+
+/* Such a struct stays a cell, since its pointers could not be taken from an array. */
+static px_place as_swapped(px_converter *c, px_place place) {
+    return is_header(place.cell) && place.array ? place : px_indexed(c, place);
+}
+
 void px_swap_pointer(px_converter *c, px_cell *pointer, px_place target) {
     px_check_one_array(c, target, "swaps");
     if (target.array == pointer->target.array)
@@ -35,11 +48,12 @@ void px_swap_pointer(px_converter *c, px_cell *pointer, px_place target) {
 
     if (!pointer->is_swapped) {
         pointer->is_swapped = true;
-        pointer->first_array = pointer->target.array ? px_indexed(c, pointer->target).array : NULL;
+        pointer->first_array = pointer->target.array ? as_swapped(c, pointer->target).array : NULL;
+        pointer->first_struct = is_header(pointer->target.cell) ? pointer->target.cell : NULL;
         PX_ADD(c->arena, c->swapped, pointer);
     }
 
-    pointer->target = px_indexed(c, target);
+    pointer->target = as_swapped(c, target);
     px_emit_assignment(c, c->turn, target.index);
     pointer->target.index = px_long(c->ir, 0);
     if (pointer->type->element->kind == PX_ARRAY)
@@ -59,6 +73,57 @@ static const px_cell *source_of(const px_converter *c, const px_cell *pointer) {
     return NULL;
 }
 
+static _Noreturn void refuse_swaps(px_converter *c) {
+    px_decline(c, c->site, "its pointers do not simply change places");
+}
+
+/* Structs that change places, as with `struct image *cur, *next` */
+
+static bool is_source(const px_converter *c, const px_cell *pointer) {
+    PX_EACH(other, c->swapped)
+        if (source_of(c, *other) == pointer)
+            return true;
+    return false;
+}
+
+/* Their arrays change places too. Their numbers, such as sizes, are assumed to be the same. */
+static void swap_member(px_converter *c, px_site *site, px_usage usage, const px_cell *before,
+                        const px_cell *after) {
+    px_ir *ir = c->ir;
+    if (before->type->kind == PX_POINTER && before->target.array && !before->is_swapped &&
+        !before->walks && !(before->target.cell && before->target.cell->is_touched)) {
+        PX_ADD(c->arena, site->swaps, (px_swap){before->target.array, after->target.array});
+        return;
+    }
+    if (before->type->kind != PX_NUMBER || px_is_real(before->type->number) ||
+        px_used(usage, before->object, PX_WRITTEN))
+        refuse_swaps(c);
+
+    const px_expr *are_equal =
+        px_size_arithmetic(ir, PX_C_EQ, px_get(ir, before->object), px_get(ir, after->object));
+    px_assume_throughout(c, are_equal, &c->trip_start);
+}
+
+static void swap_members(px_converter *c, px_site *site, px_usage usage, const px_cell *pointer) {
+    px_cell *before = pointer->first_struct;
+    px_cell *after = source_of(c, pointer)->first_struct;
+    if (!before || !after || !px_same_layout(before->type, after->type))
+        refuse_swaps(c);
+
+    /* A spare pointer may start anywhere, unless the first trip follows it. */
+    if (!before->is_touched && !is_source(c, pointer))
+        return;
+    for (size_t i = 0; i < before->type->members.count; i++) {
+        bool is_used = false;
+        PX_EACH(other, c->swapped) {
+            const px_cell *header = (*other)->first_struct;
+            is_used |= header && px_same_layout(header->type, before->type) && header->members[i];
+        }
+        if (is_used)
+            swap_member(c, site, usage, px_member_cell(c, before, i), px_member_cell(c, after, i));
+    }
+}
+
 void px_hand_back_swaps(px_converter *c, px_site *site, px_body whole) {
     px_text reads = {0};
     px_text writes = {0};
@@ -70,12 +135,17 @@ void px_hand_back_swaps(px_converter *c, px_site *site, px_body whole) {
     PX_EACH(pointer, c->swapped)
         is_cycle &= source_of(c, *pointer) != NULL;
     if (!is_cycle)
-        px_decline(c, c->site, "its pointers do not simply change places");
+        refuse_swaps(c);
+
+    px_usage usage = px_usage_of(c->ir, whole);
+    PX_EACH(pointer, c->swapped)
+        if ((*pointer)->first_struct || (*pointer)->target.cell)
+            swap_members(c, site, usage, *pointer);
 
     PX_EACH(each, c->swapped) {
         const px_cell *pointer = *each;
         const char *source = source_of(c, pointer)->name;
-        size_t number = site->swaps.count;
+        size_t number = (size_t)(each - c->swapped.items);
         PX_ADD(c->arena, site->swaps, (px_swap){pointer->first_array, pointer->target.array});
         px_text_add(&reads, " __typeof__(%s + 0) px_was_%zu = %s;", source, number, source);
         px_text_add(&writes, " %s = (__typeof__(%s + 0))px_was_%zu;", pointer->name, pointer->name,
@@ -85,7 +155,7 @@ void px_hand_back_swaps(px_converter *c, px_site *site, px_body whole) {
     /* The mesh leaves the number of trips by which the host's pointers lag. */
     const char *turn = c->turn->name;
     site->turn = c->turn;
-    site->declarations = px_sprint(c->arena, "long %s = 0; ", turn);
+    px_append_c(c, &site->declarations, "long %s = 0; ", turn);
     site->epilogue = px_sprint(c->arena, " for (; %s > 0; %s--) {%s%s }", turn, turn,
                                px_adopt(c->arena, &reads), px_adopt(c->arena, &writes));
 }
