@@ -7,6 +7,7 @@
 #include "translator/translate.h"
 
 #include "translator/plan/carried.h"
+#include "translator/plan/costs.h"
 #include "translator/plan/pivots.h"
 
 typedef struct {
@@ -38,22 +39,23 @@ static bool holds_wanted_loop(const translator *tr, const px_site *site) {
     return false;
 }
 
-static px_task task_for(translator *tr, const px_site *site, px_stmt *loop, px_banding banding) {
+px_task px_task_for(px_search *search, const px_mesh_model *model, const px_site *site,
+                    px_stmt *loop, px_banding banding) {
     enum { TAB_WIDTH = 4 };
-    const char *line = px_text_at(tr->search.source, (px_position){site->position.line, 1});
+    const char *line = px_text_at(search->source, (px_position){site->position.line, 1});
     int indent = 0;
     for (; *line == ' ' || *line == '\t'; line++)
         indent += *line == ' ' ? 1 : TAB_WIDTH;
 
     /* What normalising assumed goes first, since the rest was worked out from its result. */
-    px_ir *ir = tr->search.ir;
+    px_ir *ir = search->ir;
     px_exprs assumptions = {0};
     PX_EACH(assumption, ir->assumptions)
         px_add_unique(ir, &assumptions, *assumption);
     px_add_exprs(ir, &assumptions, banding.assumptions);
     banding.assumptions = assumptions;
 
-    return (px_task){&tr->search, &tr->request->model, loop, banding, site, indent};
+    return (px_task){search, model, loop, banding, site, indent};
 }
 
 static const char *reshaping_of(const px_banding *b) {
@@ -81,7 +83,7 @@ static bool try_pivots(translator *tr, px_decision *d, px_stmt *loop, const px_b
     px_banding banding = px_find_pivots(&tr->search, loop);
     if (!banding.bands.count)
         return false;
-    px_task task = task_for(tr, d->site, loop, banding);
+    px_task task = px_task_for(&tr->search, &tr->request->model, d->site, loop, banding);
     px_replacement replacement = tr->t->target->run_pivots(&task);
     if (replacement.refusal.text)
         return false;
@@ -160,7 +162,7 @@ static void try_replacing(translator *tr, px_decision *d, px_stmt *loop) {
     if (!d->is_wanted || d->fate == PX_SWALLOWED || !banding.bands.count)
         return;
 
-    px_task task = task_for(tr, d->site, loop, banding);
+    px_task task = px_task_for(&tr->search, &tr->request->model, d->site, loop, banding);
     d->replacement = tr->t->target->replace(&task);
     if (d->replacement.refusal.text) {
         d->verdict = (px_verdict){PX_UNSUPPORTED, d->replacement.refusal};
@@ -223,10 +225,32 @@ static void try_enclosing(translator *tr, px_decision *d, px_stmt *loop) {
     if (!tr->t->target->enclose || lies_in(tr->t, d->site, PX_ENCLOSES))
         return;
 
-    px_task task = task_for(tr, d->site, whole, inner.found);
+    px_task task = px_task_for(&tr->search, &tr->request->model, d->site, whole, inner.found);
     d->replacement = tr->t->target->enclose(&task);
     d->inner_sites = inner.sites;
     d->fate = d->replacement.refusal.text ? PX_STAYS : PX_ENCLOSES;
+}
+
+/* The loops within are still translated, for the day when the mesh is too narrow. */
+static void try_triangle(translator *tr, px_decision *d, px_stmt *loop) {
+    bool is_wanted = d->is_wanted || holds_wanted_loop(tr, d->site);
+    if (!tr->t->target->run_triangle || !is_wanted || d->verdict.kind != PX_SERIAL ||
+        lies_in(tr->t, d->site, PX_ENCLOSES))
+        return;
+
+    px_inner_search inner = {&tr->search, &tr->t->file, .wants_all = d->is_wanted};
+    px_stmt *whole = px_bands_in_triangle(&inner, loop);
+    if (!whole)
+        return;
+    px_task task = px_task_for(&tr->search, &tr->request->model, d->site, whole, inner.found);
+    px_replacement replacement = tr->t->target->run_triangle(&task);
+    if (replacement.refusal.text)
+        return;
+
+    d->fate = PX_ENCLOSES;
+    d->replacement = replacement;
+    d->hands_mark_down = d->is_wanted;
+    d->reshaping = "the controller runs it, and a row of PEs each loop within it";
 }
 
 /* The site's loop, straightened. NULL if it has swaps that cannot be followed. */
@@ -281,6 +305,8 @@ static px_decision decide(translator *tr, px_site *site) {
         d.verdict.reason.text = px_sprint(&t->arena, "%s%s", d.verdict.reason.text, site->caveat);
     if (loop && d.fate == PX_STAYS)
         try_enclosing(tr, &d, loop);
+    if (loop && !site->swaps.count && d.fate == PX_STAYS)
+        try_triangle(tr, &d, loop);
     px_search_end(&tr->search);
     return d;
 }
@@ -311,6 +337,8 @@ static bool translate(void *context) {
         PX_ADD(&t->arena, t->loops, decide(tr, *site));
     if (t->target->relies_on_inner_loops)
         check_enclosures(t);
+    if (t->target->join)
+        px_join_loops(t, &request->model, &tr->search);
     return true;
 }
 
