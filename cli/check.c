@@ -44,15 +44,24 @@ static px_remarks routes_of(const px_decision *d) {
     return has_routes ? d->replacement.routes : (px_remarks){0};
 }
 
-static json_t *loop_as_json(const px_translation *t, const px_decision *d, const char *reason) {
+static json_t *routes_as_json(px_remarks routes) {
     json_t *accesses = json_array();
-    px_remarks routes = routes_of(d);
     PX_EACH(route, routes)
         json_array_append_new(accesses, json_pack("{s:i, s:o}", "line", route->position.line,
                                                   "route", px_json_text(route->text)));
+    return accesses;
+}
+
+static void print_routes(px_remarks routes) {
+    PX_EACH(route, routes)
+        printf("    line %d: %s\n", route->position.line, route->text);
+}
+
+static json_t *loop_as_json(const px_translation *t, const px_decision *d, const char *reason) {
     return json_pack("{s:i, s:i, s:s, s:o, s:s, s:o}", "line", d->site->position.line, "column",
                      d->site->position.column, "verdict", verdict_names[d->verdict.kind], "reason",
-                     px_json_text(reason), "runs", where_it_runs(t, d), "accesses", accesses);
+                     px_json_text(reason), "runs", where_it_runs(t, d), "accesses",
+                     routes_as_json(routes_of(d)));
 }
 
 static void print_loop(const px_translation *t, const px_decision *d, const char *reason) {
@@ -79,9 +88,22 @@ static void print_loop(const px_translation *t, const px_decision *d, const char
     else if (d->fate == PX_STAYS && v->kind < PX_SERIAL)
         printf("    It is not marked; add #pragma mesh parallel, or use --auto.\n");
 
-    px_remarks routes = routes_of(d);
-    PX_EACH(route, routes)
-        printf("    line %d: %s\n", route->position.line, route->text);
+    print_routes(routes_of(d));
+}
+
+static json_t *trial_as_json(const px_trial *trial) {
+    return json_pack("{s:o?, s:o}", "refusal", trial->refusal ? px_json_text(trial->refusal) : NULL,
+                     "accesses", routes_as_json(trial->routes));
+}
+
+static void print_trial(const px_translation *t) {
+    printf("That is for pixmesh cc. For pixmesh run, on a %dx%d image with any options at %d:\n",
+           PX_TRIAL_SIDE, PX_TRIAL_SIDE, PX_TRIAL_OPTION);
+    if (t->trial.refusal)
+        printf("    %s\n", t->trial.refusal);
+    else if (!t->trial.routes.count)
+        printf("    No loop is spread over the PEs.\n");
+    print_routes(t->trial.routes);
 }
 
 /* When the JSON goes to standard output, nothing else does. */
@@ -96,7 +118,12 @@ static bool report_loops(px_arena *arena, const px_translation *t, FILE *json, p
         if (json != stdout)
             print_loop(t, d, reason);
     }
-    px_print_json(json_pack("{s:i, s:o}", "schema", PX_CHECK_SCHEMA, "loops", loops), json);
+    bool is_image_function = t->trial.arena;
+    if (is_image_function && json != stdout)
+        print_trial(t);
+    px_print_json(json_pack("{s:i, s:o, s:o*}", "schema", PX_CHECK_SCHEMA, "loops", loops, "run",
+                            is_image_function ? trial_as_json(&t->trial) : NULL),
+                  json);
 
     fflush(stdout); /* so that the errors follow it on a terminal */
     return px_publish_outputs(error) && px_report_refusals(t, false, error);

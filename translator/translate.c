@@ -326,6 +326,21 @@ static void check_enclosures(px_translation *t) {
                 d->fate = PX_STAYS;
 }
 
+static void try_as_image_function(const px_translation_request *request, px_translation *t) {
+    t->trial.arena = &t->arena;
+    px_filter_request filter = {request->c,
+                                request->model,
+                                .wanted = PX_EVERY_ARRAY,
+                                .size = {PX_TRIAL_SIDE, PX_TRIAL_SIDE},
+                                .channels = 1,
+                                .trial = &t->trial};
+    px_error error;
+    px_program *program = px_translate_filter(&filter, &error);
+    if (!program)
+        t->trial.refusal = px_sprint(&t->arena, "%s", error.message);
+    px_program_free(program);
+}
+
 static bool translate(void *context) {
     translator *tr = context;
     const px_translation_request *request = tr->request;
@@ -339,6 +354,9 @@ static bool translate(void *context) {
         check_enclosures(t);
     if (t->target->join)
         px_join_loops(t, &request->model, &tr->search);
+    if (request->judges_all && t->target == &px_target_mesh &&
+        px_takes_image_size(t->file.parameters))
+        try_as_image_function(request, t);
     return true;
 }
 

@@ -36,11 +36,22 @@ typedef struct {
     px_replacement joint;
 } px_decision;
 
+/* What `pixmesh run` makes of an image function, which is not what `pixmesh cc` makes of its loops.
+ * It is tried on a grey square of PX_TRIAL_SIDE, with each option at PX_TRIAL_OPTION. */
+typedef struct {
+    px_arena *arena;     /* NULL if the file is no such function */
+    const char *refusal; /* or NULL */
+    px_remarks routes;
+} px_trial;
+
+enum { PX_TRIAL_SIDE = 512, PX_TRIAL_OPTION = 2 };
+
 typedef struct {
     px_arena arena;
     const px_target *target;
     px_c_file file;
     PX_VECTOR(px_decision) loops; /* one for each of the file's sites */
+    px_trial trial;               /* for a mesh, if all loops are judged */
     const char *guard; /* C that fails to compile where the translation is wrong; may be NULL */
 } px_translation;
 
@@ -80,7 +91,11 @@ typedef struct {
     px_array_set wanted;
     px_size size; /* of the input; 0x0 gives a program with declarations and no code */
     int channels;
+    px_trial *trial; /* to be given its routes; may be NULL */
 } px_filter_request;
+
+/* Whether a function with parameters of these names is told its image's width and height. */
+bool px_takes_image_size(px_words parameters);
 
 px_program *px_translate_filter(const px_filter_request *request, px_error *error);
 

@@ -90,7 +90,9 @@ class Nest(array_nests.Nest):
         if self.chance(0.5):
             to, source = (lambda y, x, p=p: f"{p}[({y}) * w + {x}]" for p in ("to", "from"))
             test = self.pick("t % 2", "t & 1", "~t & 1", "(t ^ 1) & 1", "t % 2 == 0", "t % 3")
-            return self.time_loop(f"T *from = {test} ? a0 : b0, *to = {test} ? b0 : a0; {self.sweep(to, source)}")
+            roles = self.pick(f"T *from = {test} ? a0 : b0, *to = {test} ? b0 : a0;",
+                              f"T *from = pair[!({test})], *to = pair[!!({test})];")
+            return "T *pair[2] = {a0, b0}; " + self.time_loop(f"{roles} {self.sweep(to, source)}")
         test = self.pick("n % 2", "x % 2", "c0[y] > 1")
         return self.grid(self.pick(f"T *p = {test} ? a0 : b0; p[y * w + x] += 1;",
                                    f"T *p; if ({test}) p = a0; else p = c0 + 1; b0[y * w + x] = p[x];",

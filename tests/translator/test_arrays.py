@@ -67,6 +67,25 @@ class Cases(Case):
         self.assertEqual(report["cycles"]["memory"], 0)
         self.assertGreater(report["moves"], 0)
 
+    def image_function(self, body):
+        Path("in.pgm").write_bytes(b"P5 20 16 255\n" + bytes(i * 37 % 251 for i in range(320)))
+        Path("f.c").write_text(
+            "#include <assert.h>\nvoid f(const unsigned char *in, unsigned char *out, int w, int h) {"
+            f" int o[] = {{-w, 1}}; for (int y = 1; y < h; y++) for (int x = 0; x < w - 1; x++) {{ {body} }} }}"
+        )
+        return json.loads(self.pixmesh("check", "f.c", "--json", "-").stdout)["run"]
+
+    def test_check_tells_what_run_will_do(self):
+        offsets = 'assert(w > 9 && "narrow"); for (int k = 0; k < 2; k++) out[y * w + x] += in[y * w + x + o[k]];'
+        for body, uses_memory in (offsets, False), ("out[y * w + x] = in[y * w + w - 1 - x];", True):
+            routes = " ".join(access["route"] for access in self.image_function(body)["accesses"])
+            report = json.loads(self.pixmesh("run", "f.c", "in.pgm", "-o", "out.pgm", "--json", "-").stdout)
+            self.assertEqual(("array memory" in routes, report["cycles"]["memory"] > 0), (uses_memory,) * 2)
+
+        for claim, saying in ("in[x]", "as the pixels decide"), ("w > 999", "this assertion fails"):
+            self.assertIn(saying, self.image_function(f"assert({claim}); out[y * w + x] = in[y * w + x];")["refusal"])
+            self.refuses("run", "f.c", "in.pgm", "-o", "out.pgm", saying=saying)
+
     def test_rows_that_alias_go_to_the_host(self):
         text = (CASES / "rows_in_struct.c").read_text().replace("= pixels[y]", "= pixels[y % 17]")
         Path("alias.c").write_text(text.replace("../", f"{CASES.parent}/"))

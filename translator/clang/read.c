@@ -69,6 +69,15 @@ static void drop_false_loops(px_syntax *syntax) {
     syntax->loops.count = count;
 }
 
+static void note_parameters(const px_syntax *syntax, px_c_file *file) {
+    const px_ast *definition = px_choose_function(syntax, &(px_error){0});
+    PX_EACH(function, syntax->functions)
+        if (strcmp((*function)->symbol->name, "main") == 0)
+            return;
+    for (size_t i = 0; definition && i + 1 < definition->children.count; i++)
+        PX_ADD(file->arena, file->parameters, px_child(definition, i)->symbol->name);
+}
+
 bool px_read_c(const px_c_request *request, px_arena *arena, px_c_file *file, px_error *error) {
     px_syntax syntax = {arena};
     *file = (px_c_file){arena};
@@ -92,6 +101,7 @@ bool px_read_c(const px_c_request *request, px_arena *arena, px_c_file *file, px
     if (!px_mark_sites(&syntax, file->sites.items, error))
         return false;
 
+    note_parameters(&syntax, file);
     px_converter converter = {.arena = arena, .compiler = syntax.compiler, .source = syntax.source};
     if (request->wants_function) {
         const px_ast *definition = px_choose_function(&syntax, error);

@@ -31,7 +31,8 @@ static void find_copies(copier *c, px_body body) {
             continue;
         const px_expr *value = px_rewrite(c->ir, s->value, value_of, c);
         if (value->size <= LARGEST_COPY && value->op != PX_C_CONSTANT && px_is_harmless(value) &&
-            px_is_invariant(c->usage, value) && px_count_writes(c->whole, variable) == 1)
+            px_is_invariant(c->usage, value) && px_count_writes(c->whole, variable) == 1 &&
+            !px_exposed_read(c->whole, variable))
             c->values[variable->number] = value;
     }
 }

@@ -86,6 +86,7 @@ typedef struct {
     size_t length;
     PX_VECTOR(px_site *) sites; /* in the order of their starts */
     px_function *function;      /* if it was asked for */
+    px_words parameters;        /* of that function, if the file has one and no `main` */
     px_switches switches;       /* if they were asked for, and a compiler was there to ask */
 } px_c_file;
 

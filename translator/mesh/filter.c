@@ -100,7 +100,7 @@ static void check_assertions(px_mesh_nest *nest, px_body body, bool is_sure) {
                     ? "this assertion fails"
                     : "this may end the program, as the pixels decide, which only a host can do; "
                       "use pixmesh cc, or take an 'assert' out with -DNDEBUG");
-        check_assertions(nest, (*s)->body, false);
+        check_assertions(nest, (*s)->body, is_sure && (*s)->kind != PX_DO_IF);
         check_assertions(nest, (*s)->otherwise, false);
     }
 }
@@ -153,6 +153,15 @@ static bool start_program(filter *f) {
     return (program->source.name && program->source.text) || px_out_of_memory(f->error);
 }
 
+static void tell_routes(const filter *f) {
+    px_trial *trial = f->request->trial;
+    for (size_t i = 0; trial && i < f->nest.routes.count; i++) {
+        px_remark route = f->nest.routes.items[i];
+        route.text = px_sprint(trial->arena, "%s", route.text);
+        PX_ADD(trial->arena, trial->routes, route);
+    }
+}
+
 static bool translate(void *context) {
     filter *f = context;
     px_c_request c = f->request->c;
@@ -170,8 +179,10 @@ static bool translate(void *context) {
 
     /* A missing or malformed option is no fault of the function's, so that error stays as it is. */
     bool is_misused = b->failed && f->error->kind == PX_ERROR_USAGE;
-    if (px_finish_stage(f->stage, f->request->wanted))
+    if (px_finish_stage(f->stage, f->request->wanted)) {
+        tell_routes(f);
         return true;
+    }
     if (!is_misused) {
         px_raise(f->error, PX_ERROR_INPUT, "%s cannot run on the mesh: %s", function->name,
                  f->nest.refusal.text);

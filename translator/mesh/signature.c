@@ -8,19 +8,28 @@
 
 typedef enum { WIDTH, HEIGHT, CHANNELS, STRIDE, OPTION } meaning;
 
-static meaning meaning_of(const px_object *parameter) {
+static meaning meaning_of_name(const char *name) {
     static const char *const names[OPTION][10] = {
         [WIDTH] = {"width", "w", "cols", "columns", "ncols", "nx", "xsize"},
         [HEIGHT] = {"height", "h", "rows", "nrows", "ny", "ysize"},
         [CHANNELS] = {"channels", "nchannels", "num_channels", "nc", "ch"},
         [STRIDE] = {"stride", "pitch", "in_stride", "out_stride", "src_stride", "dst_stride"}};
-    if (parameter->is_array || px_is_real(parameter->type))
-        return OPTION;
-
     meaning m = WIDTH;
-    while (m < OPTION && px_find_name(names[m], parameter->name) < 0)
+    while (m < OPTION && px_find_name(names[m], name) < 0)
         m++;
     return m;
+}
+
+static meaning meaning_of(const px_object *parameter) {
+    bool is_integer = !parameter->is_array && !px_is_real(parameter->type);
+    return is_integer ? meaning_of_name(parameter->name) : OPTION;
+}
+
+bool px_takes_image_size(px_words parameters) {
+    bool is_given[OPTION + 1] = {0};
+    PX_EACH(name, parameters)
+        is_given[meaning_of_name(*name)] = true;
+    return is_given[WIDTH] && is_given[HEIGHT];
 }
 
 static bool has(const px_signature *s, meaning m) {
@@ -33,6 +42,9 @@ static bool has(const px_signature *s, meaning m) {
 /* Parameters that are numbers */
 
 static const px_expr *option_value(const px_signature *s, const px_object *parameter) {
+    if (s->request->trial)
+        return px_int(&s->function->ir, PX_TRIAL_OPTION);
+
     px_builder *b = s->b;
     const px_parameter *option = px_find_parameter(b->program->parameters.items, parameter->name);
     px_argument argument = {0};
@@ -54,6 +66,20 @@ static bool never_runs(px_ir *ir, const px_stmt *loop, int64_t trips) {
     return trips == 0;
 }
 
+/* One that takes the loops over a table such as {-w, -1, 1, w}, whose elements then become
+ * constants too. */
+static bool reads_offsets(px_ir *ir, const px_stmt *loop, int64_t trips) {
+    px_usage usage = px_usage_of(ir, loop->body);
+    PX_EACH(each, ir->objects) {
+        const px_object *table = *each;
+        if (table->is_array && !table->is_outer && !table->table && !px_is_real(table->type) &&
+            table->length == trips && px_used(usage, table, PX_READ) &&
+            !px_used(usage, table, PX_WRITTEN) && !px_has_loop(loop->body))
+            return px_is_window_loop(ir, loop, trips);
+    }
+    return false;
+}
+
 px_body px_specialise(const px_signature *s, px_size size) {
     px_ir *ir = &s->function->ir;
     int channels = has(s, CHANNELS) ? s->request->channels : 1;
@@ -69,7 +95,7 @@ px_body px_specialise(const px_signature *s, px_size size) {
     }
 
     px_extend(ir, &body, s->body);
-    return px_unroll(ir, body, never_runs);
+    return px_unroll(ir, px_unroll(ir, body, reads_offsets), never_runs);
 }
 
 static void declare_option(px_builder *b, const px_object *parameter) {

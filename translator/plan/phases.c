@@ -8,6 +8,7 @@
  * each *phase* of the cycle, and in each copy the roles are fixed:
  *
  *     for (t...) if (t % 2 == 0) sweep(a[1], a[0]); else sweep(a[0], a[1]); */
+#include "translator/ir/normalise.h"
 #include "translator/plan/plan.h"
 
 enum { MOST_PHASES = 6 };
@@ -21,6 +22,11 @@ static bool no_loop(px_ir *ir, const px_stmt *loop, int64_t trips) {
 
 static px_body with_constants_propagated(px_ir *ir, px_body body) {
     return px_unroll(ir, body, no_loop);
+}
+
+/* In one phase, `from = rows[t % 2]` is always the same row. */
+static px_body with_roles_fixed(px_ir *ir, px_body body) {
+    return px_propagate_copies(ir, with_constants_propagated(ir, body));
 }
 
 /* if (phase == 0) bodies[0] else if (phase == 1) ... else the last */
@@ -204,7 +210,7 @@ static px_stmt *by_counter(px_ir *ir, const px_stmt *loop, px_exprs *assumptions
     px_body bodies[MOST_PHASES];
     do {
         px_body body = px_rewrite_body(ir, loop->body, remainder_in_phase, &c);
-        bodies[c.phase] = c.period ? with_constants_propagated(ir, body) : body;
+        bodies[c.phase] = c.period ? with_roles_fixed(ir, body) : body;
     } while (++c.phase < c.period);
     if (!c.period)
         return NULL;
@@ -239,7 +245,7 @@ static bool flips(px_ir *ir, const px_stmt *loop, toggles all, int phase, px_bod
     for (size_t i = 0; i < all.count; i++)
         px_add_assignment(ir, body, all.items[i], px_int(ir, phase ^ (int)i), loop->position);
     px_extend(ir, body, loop->body);
-    *body = with_constants_propagated(ir, *body);
+    *body = with_roles_fixed(ir, *body);
 
     for (size_t i = 0; i < all.count; i++)
         if (!leaves(ir, *body, all.items[i], 1 - (phase ^ (int)i)))
