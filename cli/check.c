@@ -91,7 +91,7 @@ static void print_loop(const px_translation *t, const px_decision *d, const char
     print_routes(routes_of(d));
 }
 
-static json_t *trial_as_json(const px_trial *trial) {
+static json_t *trial_as_json(const px_filter_trial *trial) {
     return json_pack("{s:o?, s:o}", "refusal", trial->refusal ? px_json_text(trial->refusal) : NULL,
                      "accesses", routes_as_json(trial->routes));
 }

@@ -42,7 +42,7 @@ typedef struct {
     px_arena *arena;     /* NULL if the file is no such function */
     const char *refusal; /* or NULL */
     px_remarks routes;
-} px_trial;
+} px_filter_trial;
 
 enum { PX_TRIAL_SIDE = 512, PX_TRIAL_OPTION = 2 };
 
@@ -51,7 +51,7 @@ typedef struct {
     const px_target *target;
     px_c_file file;
     PX_VECTOR(px_decision) loops; /* one for each of the file's sites */
-    px_trial trial;               /* for a mesh, if all loops are judged */
+    px_filter_trial trial;        /* for a mesh, if all loops are judged */
     const char *guard; /* C that fails to compile where the translation is wrong; may be NULL */
 } px_translation;
 
@@ -91,7 +91,7 @@ typedef struct {
     px_array_set wanted;
     px_size size; /* of the input; 0x0 gives a program with declarations and no code */
     int channels;
-    px_trial *trial; /* to be given its routes; may be NULL */
+    px_filter_trial *trial; /* to be given its routes; may be NULL */
 } px_filter_request;
 
 /* Whether a function with parameters of these names is told its image's width and height. */

@@ -154,7 +154,7 @@ static bool start_program(filter *f) {
 }
 
 static void tell_routes(const filter *f) {
-    px_trial *trial = f->request->trial;
+    px_filter_trial *trial = f->request->trial;
     for (size_t i = 0; trial && i < f->nest.routes.count; i++) {
         px_remark route = f->nest.routes.items[i];
         route.text = px_sprint(trial->arena, "%s", route.text);

@@ -95,14 +95,14 @@ typedef enum {
 typedef struct {
     px_trait trait;
     const char *name;
-} px_lesson;
+} px_c_lesson;
 
 /* An outer array whose memory may also be used as another type (views.c). */
 typedef struct {
     const char *memory;
     px_object *array;
     const px_ctype *type; /* NULL for the one that the memory is declared with */
-} px_view;
+} px_c_view;
 
 enum { PX_WIDEST_VIEW = 8 };
 
@@ -113,7 +113,7 @@ typedef struct {
     px_position position;
     const char *flag; /* of the host's, which guards it; NULL if the element is sure to exist */
     bool is_reached;
-} px_lookup;
+} px_c_lookup;
 
 /* An arm that the site does without (detours.c). */
 typedef struct {
@@ -151,12 +151,12 @@ typedef struct {
     PX_VECTOR(px_cell *) pointees;     /* cells that outer pointers point to */
     PX_VECTOR(px_cell *) adopted;      /* outer pointers that the site sets */
     PX_VECTOR(px_cell *) outer_arrays; /* outer cells that are pointers or arrays */
-    PX_VECTOR(px_lookup) lookups;
-    PX_VECTOR(px_lesson) lessons; /* from the earlier tries at this site */
-    px_usage scratch;             /* for px_uses_in */
+    PX_VECTOR(px_c_lookup) lookups;
+    PX_VECTOR(px_c_lesson) lessons; /* from the earlier tries at this site */
+    px_usage scratch;               /* for px_uses_in */
 
     /* For views.c: */
-    PX_VECTOR(px_view) views;
+    PX_VECTOR(px_c_view) views;
     px_object *divisors[PX_WIDEST_VIEW + 1]; /* by their values */
 
     const px_ast *folded;  /* an `if (...) break;` that has become part of its loop's test */

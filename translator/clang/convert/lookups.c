@@ -46,7 +46,7 @@ px_cell *px_look_up_element(px_converter *c, px_place first, const px_expr *subs
         if (strcmp(known->cell->name, name) == 0)
             return known->cell;
 
-    px_lookup lookup = {.subscript = subscript, .position = c->position};
+    px_c_lookup lookup = {.subscript = subscript, .position = c->position};
     const char *guard = owner->guard;
     if (subscript->op != PX_C_CONSTANT || subscript->bits >= (uint64_t)owner->type->length) {
         lookup.flag = px_host_name(c, px_sprint(c->arena, "reaches_%zu", c->lookups.count));
@@ -110,7 +110,7 @@ static void add_number(walk *w, const point *at, const px_expr *element) {
     PX_ADD(c->arena, w->numbers, (number){element, px_new_object(c->ir, variable)});
 }
 
-static bool depends_on(const px_object *object, const px_lookup *lookup) {
+static bool depends_on(const px_object *object, const px_c_lookup *lookup) {
     return lookup->flag && object->guard && strstr(object->guard, lookup->flag);
 }
 
@@ -207,7 +207,7 @@ static void visit_body(walk *w, point at, px_body body) {
     }
 }
 
-static void check_lookup(const walk *w, const px_lookup *lookup) {
+static void check_lookup(const walk *w, const px_c_lookup *lookup) {
     px_converter *c = w->c;
     c->position = lookup->position;
     if (!px_is_invariant(w->usage, lookup->subscript))

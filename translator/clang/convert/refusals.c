@@ -19,7 +19,7 @@ bool px_has_learned(const px_converter *c, px_trait trait, const char *name) {
 void px_learn(px_converter *c, px_trait trait, const char *name) {
     if (px_has_learned(c, trait, name))
         return;
-    PX_ADD(c->arena, c->lessons, (px_lesson){trait, name});
+    PX_ADD(c->arena, c->lessons, (px_c_lesson){trait, name});
     longjmp(c->escape, PX_STARTS_AGAIN);
 }
 

@@ -11,7 +11,7 @@
 
 /* Making views */
 
-static px_view *view_with(const px_converter *c, const px_object *array) {
+static px_c_view *view_with(const px_converter *c, const px_object *array) {
     PX_EACH(view, c->views)
         if (view->array == array)
             return view;
@@ -35,7 +35,7 @@ static px_object *view_of(px_converter *c, const char *memory, const char *guard
             c, guard, px_sprint(c->arena, "(unsigned long)%s %% %zu == 0", memory, alignment));
 
     px_object *array = px_outer_array(c, &(px_cell){.name = name, .guard = guard}, type).array;
-    PX_ADD(c->arena, c->views, (px_view){memory, array, type});
+    PX_ADD(c->arena, c->views, (px_c_view){memory, array, type});
     return array;
 }
 
@@ -60,7 +60,7 @@ bool px_view_as(px_converter *c, px_place *place, const px_ctype *type) {
     if (!old || !old->is_outer || old->pitch_count || place->options || !type->is_uniform)
         return false;
     if (!view_with(c, old))
-        PX_ADD(c->arena, c->views, (px_view){old->name, old});
+        PX_ADD(c->arena, c->views, (px_c_view){old->name, old});
 
     *place = px_indexed(c, *place);
     place->array = view_of(c, view_with(c, old)->memory, old->guard, type);
