@@ -79,14 +79,11 @@ static int unbroken_columns(const px_strip *s, int column) {
 static void make_coordinates(const px_strip *s, const px_row_task *task, int row) {
     int32_t *lanes = task->rows.result;
     bool is_x = px_axis_of(task->node->direction) == PX_AXIS_X;
-    int rising = is_x ? -1 : 0; /* a mask: x rises along the row, and y does not */
     for (int done = 0, count; done < s->width; done += count) {
         int first =
             is_x ? px_span_coordinate(s->x, s->start + done) : px_span_coordinate(s->y, row);
         count = unbroken_columns(s, s->start + done);
-#pragma omp simd
-        for (int i = 0; i < count; i++)
-            lanes[done + i] = first + (i & rising);
+        s->lanes->ramp(lanes + done, first, is_x, count);
     }
 }
 
@@ -124,32 +121,6 @@ static void read_input(const px_strip *s, const px_row_task *task, int row) {
         if (present < (size_t)count)
             memset(lanes + present * bytes, 0, ((size_t)count - present) * bytes);
     }
-}
-
-/* An index out of range is a fault that a CHECK reports; here it only must do no harm. */
-static void load(const px_strip *s, const px_row_task *task) {
-    const px_node *node = task->node;
-    const uint32_t *indices = task->rows.sources[0];
-    uint32_t last = (uint32_t)px_area(node->store->size) - 1;
-    uint32_t *words = task->rows.result;
-    const void *elements = node->data;
-    size_t width = (size_t)s->width;
-
-    /* The common types have loops of their own, for speed. */
-    if (node->store->type == PX_TYPE_U8)
-        for (size_t x = 0; x < width; x++)
-            words[x] = ((const uint8_t *)elements)[PX_MIN(indices[x], last)];
-    else if (px_types[node->store->type].size == sizeof *words)
-        for (size_t x = 0; x < width; x++)
-            words[x] = ((const uint32_t *)elements)[PX_MIN(indices[x], last)];
-    else if (node->wide)
-        for (size_t x = 0; x < width; x++)
-            memcpy(words + 2 * x, (const uint32_t *)elements + 2 * (size_t)PX_MIN(indices[x], last),
-                   sizeof(uint64_t));
-    else
-        for (size_t x = 0; x < width; x++)
-            words[x] =
-                (uint32_t)px_element_read(node->store->type, elements, PX_MIN(indices[x], last));
 }
 
 /* A sink's source row, from a column on. */
@@ -231,7 +202,7 @@ void px_interpret_row(const px_strip *s, px_row_task *task, int row) {
         read_input(s, task, row);
         break;
     case PX_NODE_LOAD:
-        load(s, task);
+        s->lanes->gather(&task->rows, task->node->store, task->node->data, (size_t)s->width);
         break;
     case PX_NODE_KEEP:
         keep(s, task);

@@ -111,6 +111,68 @@ static void narrow(px_type type, void *elements, const void *lanes, size_t count
     }
 }
 
+static bool are_consecutive(const uint32_t *indices) {
+    uint32_t strays = 0;
+    _Pragma("omp simd reduction(|: strays)") for (uint32_t i = 0; i < PX_CHUNK; i++) strays |=
+        (indices[i] - i) ^ indices[0];
+    return strays == 0;
+}
+
+/* A plane that has been moved as a whole is read in order, which is several times as quick. The
+ * elements may be a C program's, and need not be aligned. */
+#define GATHER(name, Element, Lane)                                                                \
+    static Lane name##_one(const char *elements, size_t index) {                                   \
+        Element element;                                                                           \
+        memcpy(&element, elements + index * sizeof element, sizeof element);                       \
+        return (Lane)element;                                                                      \
+    }                                                                                              \
+    static void name(const px_rows *rows, const char *elements, uint32_t last, size_t count) {     \
+        const uint32_t *indices = rows->sources[0];                                                \
+        Lane *lanes = rows->result;                                                                \
+        for (; count >= PX_CHUNK; count -= PX_CHUNK, lanes += PX_CHUNK, indices += PX_CHUNK) {     \
+            size_t first = indices[0];                                                             \
+            if (are_consecutive(indices) && first + PX_CHUNK - 1 <= last) {                        \
+                SIMD                                                                               \
+                for (size_t i = 0; i < PX_CHUNK; i++)                                              \
+                    lanes[i] = name##_one(elements, first + i);                                    \
+            } else {                                                                               \
+                for (size_t i = 0; i < PX_CHUNK; i++)                                              \
+                    lanes[i] = name##_one(elements, PX_MIN(indices[i], last));                     \
+            }                                                                                      \
+        }                                                                                          \
+        for (size_t i = 0; i < count; i++)                                                         \
+            lanes[i] = name##_one(elements, PX_MIN(indices[i], last));                             \
+    }
+#define X(TYPE, Element, least, most) GATHER(gather_##TYPE, Element, int32_t)
+NARROW_TYPES(X)
+#undef X
+GATHER(gather_words, uint32_t, uint32_t)
+GATHER(gather_wide_words, uint64_t, uint64_t)
+
+static void gather(const px_rows *rows, const px_store *array, const void *elements, size_t count) {
+    uint32_t last = (uint32_t)px_area(array->size) - 1;
+    switch (array->type) {
+#define X(TYPE, Element, least, most)                                                              \
+    case PX_TYPE_##TYPE:                                                                           \
+        gather_##TYPE(rows, elements, last, count);                                                \
+        break;
+        NARROW_TYPES(X)
+#undef X
+    default:
+        if (px_is_wide(array->type))
+            gather_wide_words(rows, elements, last, count);
+        else
+            gather_words(rows, elements, last, count);
+    }
+}
+
+static void ramp(int32_t *lanes, int32_t first, bool rises, int count) {
+    int32_t mask = rises ? -1 : 0;
+    SIMD
+    for (int i = 0; i < count; i++)
+        lanes[i] = first + (i & mask);
+}
+
 static void count_nonzero(uint32_t *restrict sums, const uint32_t *lanes, size_t count) {
     /* Four lanes for each addition to a sum, since each of those waits for the one before. */
     enum { BLOCK = 4 * PX_CHUNK };
@@ -143,5 +205,7 @@ const px_lanes PX_LANES = {
 #undef X
     .widen = widen,
     .narrow = narrow,
+    .gather = gather,
+    .ramp = ramp,
     .count_nonzero = count_nonzero,
 };

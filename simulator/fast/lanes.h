@@ -26,6 +26,11 @@ typedef struct {
     /* Between an array's elements and lanes, as px_element_read and px_element_write. */
     void (*widen)(px_type type, void *lanes, const void *elements, size_t count);
     void (*narrow)(px_type type, void *elements, const void *lanes, size_t count);
+    /* Each lane gets the element that its source names. An index out of range is a fault that a
+     * CHECK reports; here it only does no harm. */
+    void (*gather)(const px_rows *rows, const px_store *array, const void *elements, size_t count);
+    /* Lane i gets first + i if it `rises`, and otherwise `first`. */
+    void (*ramp)(int32_t *lanes, int32_t first, bool rises, int count);
     /* Spreads the count over a chunk of sums, to be added up after many rows. */
     void (*count_nonzero)(uint32_t *restrict sums, const uint32_t *lanes, size_t count);
 } px_lanes;

@@ -188,6 +188,25 @@ TEST(programs_of_small_values_agree) {
     }
 }
 
+/* Rows of indices that run on in order, with one that strays in some columns, up to the array's
+ * very end. */
+TEST(loads_in_order_and_out_of_it_agree) {
+    for (px_type type = PX_TYPE_U8; type <= PX_TYPE_F64; type++) {
+        const char *suffix = px_is_wide(type) ? ".64" : "";
+        char file = px_is_wide(type) ? 'd' : 'r';
+        px_text text = {0};
+        px_text_add(&text, ".input a type=%s\n .output b type=%s\n", px_types[type].name,
+                    px_types[type].name);
+        px_text_add(&text, "mul r0 y width\n add r0 r0 x\n eq r1 x y\n add r0 r0 r1\n");
+        px_text_add(&text, "load%s %c2 a r0 0\n out%s b %c2 0\n", suffix, file, suffix, file);
+
+        char *program = px_text_finish(&text);
+        for (int width = 47; width <= 49; width++)
+            compare_engines(program, (px_size){width, 40}, COMPILED, NULL);
+        free(program);
+    }
+}
+
 /* Each turn works out the same guard, and overwrites what the last wrote. The PEs outside it must
  * keep their bits, even a NaN's, however many turns fit in a trace. */
 TEST(a_time_loop_leaves_its_border_alone) {
@@ -229,6 +248,7 @@ int main(void) {
         cmocka_unit_test(operations_keep_their_meanings),
         cmocka_unit_test(small_lanes_give_what_words_would),
         cmocka_unit_test(programs_of_small_values_agree),
+        cmocka_unit_test(loads_in_order_and_out_of_it_agree),
         cmocka_unit_test(a_time_loop_leaves_its_border_alone),
         cmocka_unit_test(a_loop_with_many_guards_counts_each),
     };
