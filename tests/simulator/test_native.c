@@ -167,6 +167,15 @@ TEST(small_lanes_give_what_words_would) {
     }
 }
 
+/* So that sums and products reach the ends of their ranges too. The elements saturate. */
+static void fill_with_extremes(const px_store *input, int number) {
+    static const int32_t values[] = {INT32_MIN, INT32_MIN, INT32_MAX, INT32_MAX, -1, 0, 1};
+    (void)number;
+    for (size_t at = 0; at < px_area(input->size); at++)
+        px_element_write(input->type, input->elements, at,
+                         (uint32_t)values[random_between(0, PX_COUNT(values) - 1)]);
+}
+
 /* A loop's turn has up to 64 lanes, so these rows are long enough for whole turns and ragged ends,
  * in strips, bands and tiles. */
 TEST(programs_of_small_values_agree) {
@@ -183,7 +192,7 @@ TEST(programs_of_small_values_agree) {
             options.split_finely = false;
         }
 
-        compare_engines(text, frame, options, NULL);
+        compare_engines(text, frame, options, seed % 3 ? fill_with_extremes : NULL);
         free(text);
     }
 }

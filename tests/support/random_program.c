@@ -228,6 +228,11 @@ char *random_stencil(bool foldable) {
     return px_text_finish(&text);
 }
 
+static int near_a_limit(void) {
+    static const int limits[] = {0, 128, -128, 256, 32768 - 255, 32768, -32768, 65536 - 255, 65536};
+    return limits[random_between(0, PX_COUNT(limits) - 1)] + random_between(-1, 1);
+}
+
 /* Mostly with a result that is small again, so that whole loops can be. */
 static void add_small_step(px_text *text) {
     static const char *const binary[] = {"add", "sub", "min", "max", "and", "or",     "xor",
@@ -240,9 +245,12 @@ static void add_small_step(px_text *text) {
 
     int choice = random_between(0, 99);
     add_guard(text);
-    if (choice < 35)
+    if (choice < 30)
         px_text_add(text, "%s r%d r%d r%d", binary[random_between(0, PX_COUNT(binary) - 1)], word(),
                     word(), word());
+    else if (choice < 45) /* which takes a range to the end of a type, or just over it */
+        px_text_add(text, "%s r%d r%d %d", binary[random_between(0, PX_COUNT(binary) - 1)], word(),
+                    word(), near_a_limit());
     else if (choice < 65)
         px_text_add(text, unary[random_between(0, PX_COUNT(unary) - 1)], word(), word());
     else if (choice < 70)
