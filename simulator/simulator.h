@@ -39,6 +39,8 @@ extern const char *const px_vector_level_names[];
 
 /* The highest that the host has. */
 px_vector_level px_best_vector_level(void);
+/* What PX_VECTOR_BEST stands for. False if PIXMESH_CPU names no level. */
+bool px_allowed_vector_level(px_vector_level *level, px_error *error);
 
 typedef struct px_simulator px_simulator;
 

@@ -19,15 +19,24 @@ px_vector_level px_best_vector_level(void) {
     return PX_VECTOR_BASELINE;
 }
 
-bool px_choose_vector_level(px_simulator_options *options, px_error *error) {
-    px_vector_level level = px_best_vector_level();
+bool px_allowed_vector_level(px_vector_level *level, px_error *error) {
+    *level = px_best_vector_level();
     const char *name = getenv("PIXMESH_CPU");
-    if (name && *name) {
-        int found = px_find_name(px_vector_level_names + PX_VECTOR_BASELINE, name);
-        if (found < 0)
-            return px_misuse(error, "PIXMESH_CPU must be avx512, avx2 or baseline, not '%s'", name);
-        level = PX_MIN(level, (px_vector_level)(PX_VECTOR_BASELINE + found));
-    }
+    if (!name || !*name)
+        return true;
+
+    int found = px_find_name(px_vector_level_names + PX_VECTOR_BASELINE, name);
+    if (found < 0)
+        return px_misuse(error, "'%s' is not avx512, avx2 or baseline", name);
+    *level = PX_MIN(*level, (px_vector_level)(PX_VECTOR_BASELINE + found));
+    return true;
+}
+
+bool px_choose_vector_level(px_simulator_options *options, px_error *error) {
+    px_vector_level level;
+    px_error why = {0};
+    if (!px_allowed_vector_level(&level, &why))
+        return px_misuse(error, "PIXMESH_CPU: %s", why.message);
 
     if (!options->engine->uses_vectors)
         options->vector_level = PX_VECTOR_BASELINE;

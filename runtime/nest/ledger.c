@@ -172,6 +172,11 @@ static bool read_mesh(px_error *error) {
     return true;
 }
 
+static bool check_cpu(px_error *error) {
+    px_vector_level level;
+    return px_allowed_vector_level(&level, error);
+}
+
 static bool try_report(px_error *error) {
     const char *path = ledger.report_path = setting("PIXMESH_REPORT");
     if (!path || strcmp(path, "-") == 0)
@@ -200,6 +205,7 @@ static void open_ledger(void) {
         bool (*read)(px_error *);
     } steps[] = {{"PIXMESH_MACHINE", read_machine},
                  {"PIXMESH_MESH", read_mesh},
+                 {"PIXMESH_CPU", check_cpu},
                  {"PIXMESH_REPORT", try_report}};
 
     int users_errno = errno;

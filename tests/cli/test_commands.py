@@ -1,5 +1,6 @@
 """run, list and show, as a user meets them."""
 
+import json
 import os
 import pty
 import resource
@@ -142,6 +143,22 @@ class Commands(Case):
         self.refuses(*run, "--json", "missing/r.json", saying="cannot write missing/r.json")
         self.refuses(*run, "-o", "gx=big.npy", saying="cannot write big.npy", preexec_fn=small_disk)
         self.assertEqual((os.listdir(), Path("old.png").read_text()), (["old.png"], "old"))
+
+    def test_pixmesh_cpu_caps_the_instructions_and_changes_no_result(self):
+        flags = set(Path("/proc/cpuinfo").read_text().split())
+        avx2 = "avx2" if "avx2" in flags else "baseline"
+        best = "avx512" if {"avx512f", "avx512bw", "avx512dq", "avx512vl"} <= flags else avx2
+        run = "run", "harris", CAMERA, "-o", "response=r.npy", "--json", "-"
+
+        outcomes = []
+        for cap, used in ("baseline", "baseline"), ("AVX2", avx2), ("avx512", best), ("", best):
+            report = json.loads(self.pixmesh(*run, env={**os.environ, "PIXMESH_CPU": cap}).stdout)
+            self.assertEqual(report.pop("host")["cpu"], used)
+            outcomes.append((report, Path("r.npy").read_bytes()))
+        self.assertTrue(all(outcome == outcomes[0] for outcome in outcomes))
+
+        unknown = {**os.environ, "PIXMESH_CPU": "sse"}
+        self.refuses(*run, saying="PIXMESH_CPU: 'sse' is not avx512", status=2, env=unknown)
 
     def test_long_work_shows_progress_and_can_be_interrupted(self):
         Path("spin.pxs").write_text(".input a\n.output b\nagain: jump again\nout b, 0")

@@ -173,6 +173,7 @@ class Build(Case):
         )
         for name, value in (
             ("PIXMESH_MESH", "big"),
+            ("PIXMESH_CPU", "sse"),
             ("PIXMESH_MACHINE", "cray"),
             ("PIXMESH_REPORT", "no/r.json"),
         ):
