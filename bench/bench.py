@@ -63,9 +63,9 @@ def all_work(other: Path | None) -> list[Work]:
         kernel_work("35° by `sort`", routed("sort"), 256),
         *(
             Work(
-                f"83° by `{method}`, 810×810; other: 256×256",
+                f"83° by `{method}`, 1620×1620; other: 512×512",
                 "14 × other",
-                partial(kernels.time_growth, method, 810),
+                partial(kernels.time_growth, method, 1620),
             )
             for method in ("gather", "route")
         ),

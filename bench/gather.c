@@ -9,6 +9,7 @@ enum { SIDE = 512, AREA = SIDE * SIDE };
 typedef int32_t plane[AREA];
 
 static _Alignas(64) plane tap_x[2], weight_x[2], weight_y[2], window_x[2], hops_x, hops_y[2];
+static _Alignas(64) plane to_window[2]; /* along the row, to a window that some tap needs */
 static _Alignas(64) plane packed, moving[2], turned, windows[2];
 
 static int clamp(int value) {
@@ -41,22 +42,27 @@ static void plan(const double *m) {
                 hops_y[i][at] = clamp(row) - y;
             }
             int is_needed = weight_x[0][at] | weight_x[1][at];
-            hops_y[0][at] = is_needed && weight_y[0][at] ? hops_y[0][at] : 0;
-            hops_y[1][at] = is_needed && weight_y[1][at] ? hops_y[1][at] : 0;
+#pragma GCC unroll 2
+            for (int i = 0; i < 2; i++) {
+                hops_y[i][at] = is_needed && weight_y[i][at] ? hops_y[i][at] : 0;
+                to_window[i][at] = is_needed && weight_y[i][at] ? window_x[i][at] - x : 0;
+            }
         }
     }
 }
 
-static int farthest(const int32_t *hops, int sign) {
+/* Of either tap. */
+static int farthest(plane hops[2], int sign) {
     int most = 0;
-    for (int at = 0; at < AREA; at++)
-        most = sign * hops[at] > most ? sign * hops[at] : most;
+    for (int i = 0; i < 2; i++)
+        for (int at = 0; at < AREA; at++)
+            most = sign * hops[i][at] > most ? sign * hops[i][at] : most;
     return most;
 }
 
 /* A row makes all of its hops while it is in the cache. */
 static int stream_along_rows(int sign) {
-    int moves = farthest(hops_x, sign);
+    int moves = farthest(to_window, sign);
     for (int row = 0; row < AREA; row += SIDE) {
         const int32_t *from = packed + row;
         for (int hop = 1; hop <= moves; hop++) {
@@ -73,8 +79,7 @@ static int stream_along_rows(int sign) {
 
 /* A hop north or south only renames the rows, so each row takes all that pass it in turn. */
 static int stream_along_columns(int sign) {
-    int moves = farthest(hops_y[0], sign);
-    moves = farthest(hops_y[1], sign) > moves ? farthest(hops_y[1], sign) : moves;
+    int moves = farthest(hops_y, sign);
     for (int y = 0; y < SIDE; y++) {
         for (int hop = sign; hop * sign <= moves; hop += sign) {
             const int32_t *passing = &turned[(long)clamp(y + hop) * SIDE];
