@@ -58,7 +58,7 @@ static bool add_slab(px_planes *planes, size_t block_bytes) {
         return false;
     }
 
-    px_prefer_huge_pages(slab, bytes);
+    px_prefer_huge_pages(slab, blocks * block_bytes); /* a last page may be all but empty */
     planes->slab_used = 0;
     planes->slab_bytes = bytes;
     return true;

@@ -121,14 +121,14 @@ static bool are_consecutive(const uint32_t *indices) {
 /* A plane that has been moved as a whole is read in order, which is several times as quick. The
  * elements may be a C program's, and need not be aligned. */
 #define GATHER(name, Element, Lane)                                                                \
-    static Lane name##_one(const char *elements, size_t index) {                                   \
+    static px_lane_##Lane name##_one(const char *elements, size_t index) {                         \
         Element element;                                                                           \
         memcpy(&element, elements + index * sizeof element, sizeof element);                       \
-        return (Lane)element;                                                                      \
+        return (px_lane_##Lane)element;                                                            \
     }                                                                                              \
     static void name(const px_rows *rows, const char *elements, uint32_t last, size_t count) {     \
         const uint32_t *indices = rows->sources[0];                                                \
-        Lane *lanes = rows->result;                                                                \
+        px_lane_##Lane *lanes = rows->result;                                                      \
         for (; count >= PX_CHUNK; count -= PX_CHUNK, lanes += PX_CHUNK, indices += PX_CHUNK) {     \
             size_t first = indices[0];                                                             \
             if (are_consecutive(indices) && first + PX_CHUNK - 1 <= last) {                        \
@@ -143,11 +143,11 @@ static bool are_consecutive(const uint32_t *indices) {
         for (size_t i = 0; i < count; i++)                                                         \
             lanes[i] = name##_one(elements, PX_MIN(indices[i], last));                             \
     }
-#define X(TYPE, Element, least, most) GATHER(gather_##TYPE, Element, int32_t)
+#define X(TYPE, Element, least, most) GATHER(gather_##TYPE, Element, I32)
 NARROW_TYPES(X)
 #undef X
-GATHER(gather_words, uint32_t, uint32_t)
-GATHER(gather_wide_words, uint64_t, uint64_t)
+GATHER(gather_words, uint32_t, U32)
+GATHER(gather_wide_words, uint64_t, U64)
 
 static void gather(const px_rows *rows, const px_store *array, const void *elements, size_t count) {
     uint32_t last = (uint32_t)px_area(array->size) - 1;
