@@ -35,9 +35,13 @@ static const px_encoding packs[PX_TYPE_COUNT] = {
 };
 /* clang-format on */
 
-/* No instruction can spread a constant over its lanes, but the one that loads it. */
+/* No instruction can spread a constant over its lanes, but the one that loads it. And only the
+ * shifts tell their size by W. Processors ignore it in the others, but Valgrind does not. */
 static px_encoding instruction(px_simd_operation operation, px_type type) {
-    return px_x86_instruction(own, operation, type) & ~(px_encoding)PX_HOST_TAKES_CONSTANT;
+    px_encoding unwanted = PX_HOST_TAKES_CONSTANT;
+    if (operation != PX_SIMD_SHL && operation != PX_SIMD_SHR)
+        unwanted |= PX_X86_W1;
+    return px_x86_instruction(own, operation, type) & ~unwanted;
 }
 
 static void store_smaller(px_assembler *a, px_type element, px_host_value lanes,
