@@ -20,8 +20,8 @@ class App {
 
   async start() {
     const text = byId('contents').textContent;
-    /** @type {Contents} */
-    this.contents = {work: null, files: [], inputs: [], frames: 0, cycles: 0, ...fromJson(text)};
+    /** @type {Contents} but with the samples still in base 64, since only the worker reads those */
+    this.contents = {work: null, files: [], inputs: [], frames: 0, cycles: 0, ...JSON.parse(text)};
     this.shelf = new Shelf(text);
     this.simulator.onLoss = reason => {
       this.stage?.open(null);
@@ -100,12 +100,15 @@ class App {
     for (const button of document.querySelectorAll('dialog .close')) button.onclick = () => button.closest('dialog').close();
     byId('present').onclick = () => this.present(!document.body.classList.contains('presenting'));
     byId('problem-close').onclick = () => showProblem(null);
-    this.tabs.onChange = () => this.keepSoon();
+    this.tabs.onChange = () => {
+      this.stage.revealRows();
+      this.keepSoon();
+    };
   }
 
   watchWindow() {
     const hasFiles = event => event.dataTransfer.types.includes('Files');
-    addEventListener('dragover', event => hasFiles(event) && event.preventDefault());
+    for (const name of ['dragenter', 'dragover']) addEventListener(name, event => hasFiles(event) && event.preventDefault());
     addEventListener('drop', event => {
       if (!hasFiles(event)) return;
       event.preventDefault();
@@ -181,10 +184,12 @@ class App {
     if (error) showProblem(this.stage.run ? `${error}\nThe last good run is still shown.` : error);
     if (setup) {
       this.setup = setup;
-      this.title = run.title;
       if (setup.assembly !== null) this.originals[setup.program] = setup.assembly;
-      this.showWorkbench();
       this.showSource();
+    }
+    if (setup || run?.cRows.length) {
+      this.title = setup ? run.title : baseName(run.sourceName);
+      this.showWorkbench();
     }
     this.settings.show(this.editableWork(), outline);
     await this.editor.check(this.work === work ? run?.fault : null);
@@ -281,7 +286,8 @@ class App {
     else if (!isInPage && Object.hasOwn(STARTERS, program)) texts[program] ??= STARTERS[program];
 
     const settings = work.settings.filter(([name]) => this.optionNames.includes(name.toLowerCase()));
-    const picture = work.picture ?? (this.contents.inputs.length ? null : USUAL_PICTURE);
+    const ofThePage = this.contents.inputs.length ? null : USUAL_PICTURE;
+    const picture = isCompiled(this.sourceOf({program, texts})) ? ofThePage : work.picture ?? ofThePage;
     return this.open(newWork({program, texts, settings, picture}));
   }
 
@@ -296,6 +302,8 @@ class App {
   /** A lesson stays one, and shrinks the picture as it sees fit. */
   usePicture(picture) {
     if (!this.work) return this.open(newWork({program: 'sobel', picture}));
+    if (isCompiled(this.sourceOf(this.editableWork())))
+      throw new Error('This program was compiled from C for its own input, so it takes no other picture.');
     return this.open({...this.work, picture});
   }
 
@@ -304,7 +312,7 @@ class App {
     const isLesson = /\.lesson$/i.test(file.name);
     if (!isLesson && !isProgramFile(file.name)) {
       const side = this.work?.picture?.isPhoto ? this.work.picture.side : PHOTO_SIDE;
-      return this.usePicture({file: await readPhoto(file), side, isPhoto: true});
+      return this.usePicture({file: await readPhoto(file, this.simulator), side, isPhoto: true});
     }
 
     if (file.size > LONGEST_TEXT) throw new Error(`${file.name} is too large: the limit is 1 MB.`);
