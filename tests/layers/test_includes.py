@@ -29,7 +29,8 @@ def allowed(folder, table):
 
 class Layers(unittest.TestCase):
     def test_the_table_has_every_folder_of_source(self):
-        with_source = {path.relative_to(ROOT).parts[0] for path in ROOT.glob("*/**/*.h")}
+        sources = [*ROOT.glob("*/**/*.h"), *ROOT.glob("*/**/*.py")]
+        with_source = {path.relative_to(ROOT).parts[0] for path in sources}
         others = {name for name in with_source if name.startswith("build")} | {"tests", "bench", "examples"}
         self.assertEqual(with_source - others, set(table_of_folders()))
 
