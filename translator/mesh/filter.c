@@ -90,6 +90,21 @@ static void check_bands(px_stage *stage) {
             px_refuse_nest(nest, "the members of '%s' differ in type", (*port)->array->name);
 }
 
+/* With no host to fail, an assertion must follow from the image's size and the options. */
+static void check_assertions(px_mesh_nest *nest, px_body body, bool is_sure) {
+    PX_EACH(s, body) {
+        if ((*s)->target && (*s)->target->object == nest->ir->alarm)
+            px_refuse_at(
+                nest, (*s)->position,
+                is_sure
+                    ? "this assertion fails"
+                    : "this may end the program, as the pixels decide, which only a host can do; "
+                      "use pixmesh cc, or take an 'assert' out with -DNDEBUG");
+        check_assertions(nest, (*s)->body, is_sure && (*s)->kind != PX_DO_IF);
+        check_assertions(nest, (*s)->otherwise, false);
+    }
+}
+
 /* Finds the function's parallel loops, and gives the stage its body. */
 static void convert_function(filter *f, const px_signature *s) {
     px_mesh_nest *nest = &f->nest;
@@ -99,7 +114,12 @@ static void convert_function(filter *f, const px_signature *s) {
     stage->sides[PX_AXIS_Y].count = px_long(nest->ir, size.height);
 
     px_inner_search inner = {&f->search, &f->file, .wants_all = true, .tests_in_place = true};
-    px_body body = px_bands_within(&inner, px_specialise(s, size));
+    px_body body = px_specialise(s, size);
+    check_assertions(nest, body, true);
+    if (nest->refusal.text)
+        return;
+
+    body = px_bands_within(&inner, body);
     if (inner.found.verdict.kind != PX_PARALLEL)
         nest->refusal = inner.found.verdict.reason;
     PX_EACH(band, inner.found.bands)
@@ -133,6 +153,15 @@ static bool start_program(filter *f) {
     return (program->source.name && program->source.text) || px_out_of_memory(f->error);
 }
 
+static void tell_routes(const filter *f) {
+    px_filter_trial *trial = f->request->trial;
+    for (size_t i = 0; trial && i < f->nest.routes.count; i++) {
+        px_remark route = f->nest.routes.items[i];
+        route.text = px_sprint(trial->arena, "%s", route.text);
+        PX_ADD(trial->arena, trial->routes, route);
+    }
+}
+
 static bool translate(void *context) {
     filter *f = context;
     px_c_request c = f->request->c;
@@ -150,8 +179,10 @@ static bool translate(void *context) {
 
     /* A missing or malformed option is no fault of the function's, so that error stays as it is. */
     bool is_misused = b->failed && f->error->kind == PX_ERROR_USAGE;
-    if (px_finish_stage(f->stage, f->request->wanted))
+    if (px_finish_stage(f->stage, f->request->wanted)) {
+        tell_routes(f);
         return true;
+    }
     if (!is_misused) {
         px_raise(f->error, PX_ERROR_INPUT, "%s cannot run on the mesh: %s", function->name,
                  f->nest.refusal.text);
