@@ -159,6 +159,14 @@ class Nest(array_nests.Nest):
         return (f"T (*f)(T) = {name}_half; {self.pick('', '', f'if (n > 2) f = {name}_next;')} "
                 + self.grid(f"T (*const g)(T) = f; b0[y * w + x] = {call.format('a[y][x]')};"))
 
+    def macro(self):
+        self.top += ["#undef FOR", "#undef GRID", "#undef PUT", "#define FOR(i, n) for (int i = 0; i < (n); i++)",
+                     "#define GRID FOR(y, h) FOR(x, w)", "#define PUT(v) b0[y * w + x] = v"]
+        head = self.pick("GRID", "FOR(y, h) FOR(x, w)", "FOR(y, h)\nFOR(x,\nw)", "if (n) GRID", "FOR(t, n) GRID")
+        body = self.pick("PUT(a[y][x]);", "{ PUT(__LINE__ % 99); }", "PUT(b0[y * w + x] + 1); mix(__LINE__);",
+                         f"if ({self.rare('a[y][x]')}) {{ mix(y * w + x); return; }}")
+        return f"{head} {body}"
+
     def directive(self):
         inner = self.pick("", '_Pragma("omp simd")')
         loops = f"for (int y = 0; y < h; y++) {{ {inner} for (int x = 0; x < w; x++) b0[y * w + x] = a0[x * h + y]; }}"
@@ -168,7 +176,8 @@ class Nest(array_nests.Nest):
         return self.pick(self.search, self.search, self.search, self.error_exit, self.error_exit, self.idle_arm,
                          self.idle_arm, self.scatter, self.scatter, self.shift, self.walker, self.looked_up,
                          self.choice, self.bytes, self.cycle, self.extremes, self.sums, self.taps,
-                         self.convergence, self.headers, self.cut_short, self.callback, self.directive)()
+                         self.convergence, self.headers, self.cut_short, self.callback,
+                         self.macro, self.directive)()
 
 
 def program(seed, count=10):

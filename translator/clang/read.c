@@ -19,6 +19,8 @@ static bool ends_within_macro(const px_ast *loop) {
             if (later->start < loop->end && later->kind != CXCursor_NullStmt)
                 return true;
         }
+        if (node->parent->kind == CXCursor_CompoundStmt && node->parent->end == loop->end)
+            return true; /* the macro also closes a block around it */
         if (px_last_child(node->parent) != node)
             break;
     }
@@ -48,7 +50,8 @@ static void add_site(px_c_file *file, px_ast *const *loops, bool may_count) {
 
     /* New text goes around a translated loop, so its start and end must be plain. */
     if (node->is_implicit)
-        site->refusal = (px_remark){site->position, "its 'for' comes from a macro"};
+        site->refusal = (px_remark){
+            site->position, "its 'for' comes from a macro, and is not the first thing in it"};
     else if (!px_is_loop(node))
         site->refusal = (px_remark){site->position, "a macro or an #if hides its clauses"};
     else if (node->end == SIZE_MAX || ends_within_macro(node))

@@ -42,7 +42,10 @@ static bool is_canonical(const px_native *n) {
     const px_stmt *loop = n->task->loop;
     const char *name = loop->object->name;
 
-    const char *at = n->task->search->source.text + n->task->site->start + strlen("for");
+    const char *at = n->task->search->source.text + n->task->site->start;
+    if (!starts_with(at, "for", "")) /* but with a macro */
+        return false;
+    at += strlen("for");
     at += strspn(at, " \t\r\n");
     if (*at++ != '(' || loop->limit->type != loop->object->type ||
         px_mentions(loop->value, loop->object))

@@ -161,6 +161,7 @@ static bool match(tracer *t) {
 static void add_expansion(tracer *t, size_t end, size_t first, size_t last, bool is_sure) {
     const px_c_token *written = t->written.tokens.items;
     px_byte_range whole = {written[first].span.start, is_sure ? written[last].span.end : SIZE_MAX};
+    size_t start = t->origins.count;
     bool is_alone = is_sure && end - t->origins.count == 1;
     t->heeds_depth = false;
 
@@ -177,8 +178,12 @@ static void add_expansion(tracer *t, size_t end, size_t first, size_t last, bool
             }
         }
 
-        px_origin origin = {token.span, whole, written[first].position, .is_from_macro = true,
-                            .is_alone = is_alone};
+        px_origin origin = {token.span,
+                            whole,
+                            written[first].position,
+                            .is_from_macro = true,
+                            .is_alone = is_alone,
+                            .is_first = is_sure && t->origins.count == start};
         if (repeated) {
             origin.position = written[source++].position;
             repeated--;
@@ -300,9 +305,10 @@ static void move_node(px_ast *node, px_origins origins) {
     node->start = first ? first->written.start : SIZE_MAX;
     node->end = last ? last->written.end : SIZE_MAX;
 
-    /* A loop that a macro or another file supplies has no text here to put a call in front of. */
+    /* A call can be put in front of a macro only if the loop is the first thing in it. */
+    bool opens_macro = node->kind == CXCursor_ForStmt && first && first->is_first;
     if (px_is_loop(node))
-        node->is_implicit = !first || first->is_from_macro;
+        node->is_implicit = !first || (first->is_from_macro && !opens_macro);
 
     PX_EACH(child, node->children)
         move_node(*child, origins);

@@ -49,6 +49,7 @@ typedef struct {
     px_position position; /* within a macro's arguments, if it seems to be from there */
     bool is_from_macro;
     bool is_alone; /* nothing else came from there */
+    bool is_first; /* of the tokens that those macros made */
 } px_origin;
 
 typedef PX_VECTOR(px_origin) px_origins;

@@ -74,17 +74,27 @@ static bool is_before_bracket(px_c_lexer lexer) {
     return t.first == '(';
 }
 
+/* In a list such as "O2,no-fast-math". */
+static bool turns_on(const char *options, const char *name) {
+    for (const char *at = strstr(options, name); at; at = strstr(at + 1, name))
+        if (at - options < 3 || !px_has_prefix(at - 3, "no-"))
+            return true;
+    return false;
+}
+
 /* #pragma GCC optimize("Ofast"), or the attribute with that name. */
 static bool asks_for_fast_math(px_arena *arena, const char *output, px_c_lexer lexer) {
+    static const char *const names[] = {"fast", "unsafe-math", "finite-math", "associative-math",
+                                        "reciprocal-math"};
     px_c_token option = px_next_token(&lexer);
     if (option.first == '(')
         option = px_next_token(&lexer);
 
     for (; option.first == '"' || option.first == ','; option = px_next_token(&lexer)) {
         const char *text = px_spell(arena, output, option.span);
-        if (strstr(text, "fast") || strstr(text, "unsafe-math") || strstr(text, "finite-math") ||
-            strstr(text, "associative-math") || strstr(text, "reciprocal-math"))
-            return true;
+        for (size_t i = 0; i < PX_COUNT(names); i++)
+            if (turns_on(text, names[i]))
+                return true;
     }
     return false;
 }
