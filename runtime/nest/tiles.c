@@ -211,7 +211,8 @@ static bool run_tile(stage_run *r, px_tile tile, bool is_last) {
     for (size_t i = 0; i < nest->variables.count; i++)
         if ((nest->variables.items[i].flags & PX_NEST_ALARM) &&
             nest->mailbox[PX_WORD_VARIABLES + 2 * i])
-            return px_fail(&nest->why, "an iteration fails an assertion, or ends the program");
+            return px_fail(&nest->why,
+                           "an iteration fails an assertion, leaves the loop or ends the program");
 
     if (is_last)
         px_simulator_drain(r->simulator);

@@ -205,6 +205,9 @@ class Types(Builds):
 
         source = program("out[i] = in[i] / 3;", '#pragma GCC optimize("O3", "Ofast")', "float")
         self.assertIn("'optimize'", self.pixmesh("cc", "-c", source).stderr)
+        source = program("out[i] = in[i] / 3;", '#pragma GCC optimize("no-fast-math")', "float")
+        self.pixmesh("cc", "-c", source)
+        self.assertIn(b"px_nest_run", Path("p.o").read_bytes())
 
 
 class Headers(Builds):

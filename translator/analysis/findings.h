@@ -84,6 +84,8 @@ const char *px_quote(const px_analysis *a, const px_expr *element);
 /* scalars.c */
 
 void px_examine_scalars(px_analysis *a, px_body body, const px_site *site, px_findings *findings);
+/* What would let its terms be reordered, in words. A clause can name only a plain variable. */
+const char *px_clause_for(px_ir *ir, const char *op, const px_object *variable);
 /* For a[i] += e or a[i] -= e in integers of 32 or 64 bits: what is added. Otherwise NULL. */
 const px_expr *px_increment_of(px_ir *ir, const px_stmt *assignment);
 

@@ -186,6 +186,12 @@ static void report_flow(px_ir *ir, px_verdict *verdict, const reduction *r, px_b
             (px_remark){r->writer->position, px_sprint(ir->arena, "'%s' is written here", name)};
 }
 
+const char *px_clause_for(px_ir *ir, const char *op, const px_object *variable) {
+    if (strpbrk(variable->name, "*.-["))
+        return "a local variable in its place, with a 'reduction' clause,";
+    return px_sprint(ir->arena, "the clause reduction(%s: %s)", op, variable->name);
+}
+
 /* For a variable with an exposed read. */
 static void examine_carried(px_ir *ir, px_body body, px_object *variable, const px_site *site,
                             px_findings *findings) {
@@ -205,10 +211,10 @@ static void examine_carried(px_ir *ir, px_body body, px_object *variable, const 
     if (order_matters && !keeps_order && !has_reduction_clause(site, variable)) {
         px_add_verdict(ir, &findings->verdict, PX_SERIAL, r.writer->position,
                        "flow dependence on '%s', distance 1: it is %s of floats that %s, so its "
-                       "order cannot be kept; the clause reduction(%s: %s) allows another",
+                       "order cannot be kept; %s allows another",
                        variable->name, reduction_name(r.op),
                        terms > 1 ? "takes several terms in one iteration" : "mixes precisions",
-                       px_operator_symbol(r.op), variable->name);
+                       px_clause_for(ir, px_operator_symbol(r.op), variable));
         return;
     }
 

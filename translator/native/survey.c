@@ -101,11 +101,9 @@ static bool may_reorder(const px_native *n, const px_object *variable) {
 static void check_findings(px_native *n, const px_band *band) {
     PX_EACH(f, band->findings.scalars)
         if (f->is_reduction && px_is_real(f->variable->type) && !may_reorder(n, f->variable))
-            keep_serial(
-                n,
-                "threads would change the order of the terms of '%s'; the clause reduction(%s: "
-                "%s) allows that",
-                f->variable->name, px_clause_operator(f->op), f->variable->name);
+            keep_serial(n, "threads would change the order of the terms of '%s'; %s allows that",
+                        f->variable->name,
+                        px_clause_for(n->ir, px_clause_operator(f->op), f->variable));
 
     PX_EACH(f, band->findings.arrays) {
         px_sharing use = px_sharing_of(band, f->array);

@@ -1,8 +1,7 @@
 /* Elements that are the same throughout a site, and that the host therefore looks up for it:
  *
  *     for (x = 0; x < size[0]; x++)        size[0] becomes an outer variable, so it can be a bound
- *         layers[k].data[x] = 0;           layers[k] becomes an outer struct, so it can hold a
- * pointer
+ *         layers[k].data[x] = 0;           layers[k] becomes an outer struct, with its pointer
  *
  * The host may look only where the loop itself would. So a walk over the statements finds each
  * one's first sure use, and its guard is that the loops around that use have trips. */
