@@ -37,8 +37,8 @@ static const char *const spellings[] = {
     /* Several planes, several picks, and both ways at once */
     "shift {r0 r1} {r0 r1} east\n eq r6 r2 s0\n (r6) mov r8 r0\n eq r6 r3 s1\n (r6) mov r9 r1",
     "shift.64 d0 d0 south\n eq r6 r2 s0\n (r6) mov.i64 d1 d0",
-    "shift r0 r0 east\n shift r1 r1 west\n neg s2 s0\n"
-    "eq r6 r2 s0\n (r6) mov r8 r0\n eq r6 r2 s2\n (r6) mov r8 r1",
+    ("shift r0 r0 east\n shift r1 r1 west\n neg s2 s0\n"
+     "eq r6 r2 s0\n (r6) mov r8 r0\n eq r6 r2 s2\n (r6) mov r8 r1"),
     /* Steps above 1 */
     "shift r0 r0 west\n shift r0 r0 west\n mul s2 s0 2\n eq r6 r2 s2\n (r6) mov r8 r0",
     "shift r0 r0 west\n mul r10 s0 -3\n add r10 r10 x\n eq r6 r10 r2\n (r6) mov r8 r0",
@@ -48,8 +48,8 @@ static const char *const spellings[] = {
     "shift r0 r0 west\n (r4) mov r8 r0\n (r4) sub r4 r4 1",
     "shift r0 r0 west\n gt r6 r4 0\n sub r4 r4 r6\n (r6) mov r8 r0",
     "shift r0 r0 west\n (!r7) mov r8 r0\n eq r6 r2 s0\n or r7 r7 r6",
-    "shift r0 r0 west\n sub r10 r2 s0\n eq r6 r10 0\n neg r6 r6\n"
-    "xor r10 r8 r0\n and r10 r10 r6\n xor r8 r8 r10",
+    ("shift r0 r0 west\n sub r10 r2 s0\n eq r6 r10 0\n neg r6 r6\n"
+     "xor r10 r8 r0\n and r10 r10 r6\n xor r8 r8 r10"),
     "send r0 east\n full r7 west\n (r7) recv r0 west\n ge r6 r2 s0\n (r6) mov r8 r0",
     /* Positions: of the stream on a ring, or carried along with it */
     "shift r0 r0 west wrap\n add r10 x s0\n rem r10 r10 width\n eq r6 r10 r2\n (r6) mov r8 r0",

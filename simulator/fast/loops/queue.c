@@ -1,5 +1,6 @@
 #include "simulator/fast/loops/queue.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 /* Whether it touches nothing but the PEs' own state. */
@@ -80,6 +81,7 @@ uint64_t px_queue_growth(const px_turn_queue *queue, int instruction, int source
 
 /* Needs the first two turns. */
 static uint64_t source_bits(const px_turn_queue *queue, int position, int source) {
+    assert(queue->period > 0);
     int instruction = position % queue->period;
     const px_issue *first = &queue->stored[instruction];
     uint64_t growth = px_queue_growth(queue, instruction, source);
