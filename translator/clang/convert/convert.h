@@ -65,6 +65,7 @@ struct px_cell {
     /* Of an outer pointer that the site exchanges with another: */
     bool is_swapped;
     px_object *first_array;
+    px_cell *first_struct; /* if it began at one that holds pointers */
 
     /* Of what an outer pointer points to: */
     const px_cell *pointer;
@@ -94,14 +95,14 @@ typedef enum {
 typedef struct {
     px_trait trait;
     const char *name;
-} px_lesson;
+} px_c_lesson;
 
 /* An outer array whose memory may also be used as another type (views.c). */
 typedef struct {
     const char *memory;
     px_object *array;
     const px_ctype *type; /* NULL for the one that the memory is declared with */
-} px_view;
+} px_c_view;
 
 enum { PX_WIDEST_VIEW = 8 };
 
@@ -112,7 +113,7 @@ typedef struct {
     px_position position;
     const char *flag; /* of the host's, which guards it; NULL if the element is sure to exist */
     bool is_reached;
-} px_lookup;
+} px_c_lookup;
 
 /* An arm that the site does without (detours.c). */
 typedef struct {
@@ -150,14 +151,15 @@ typedef struct {
     PX_VECTOR(px_cell *) pointees;     /* cells that outer pointers point to */
     PX_VECTOR(px_cell *) adopted;      /* outer pointers that the site sets */
     PX_VECTOR(px_cell *) outer_arrays; /* outer cells that are pointers or arrays */
-    PX_VECTOR(px_lookup) lookups;
-    PX_VECTOR(px_lesson) lessons; /* from the earlier tries at this site */
-    px_usage scratch;             /* for px_uses_in */
+    PX_VECTOR(px_c_lookup) lookups;
+    PX_VECTOR(px_c_lesson) lessons; /* from the earlier tries at this site */
+    px_usage scratch;               /* for px_uses_in */
 
     /* For views.c: */
-    PX_VECTOR(px_view) views;
+    PX_VECTOR(px_c_view) views;
     px_object *divisors[PX_WIDEST_VIEW + 1]; /* by their values */
 
+    const px_ast *folded;  /* an `if (...) break;` that has become part of its loop's test */
     px_body local_offsets; /* the statements that make those tables */
     px_body trip_start;    /* what offsets.c wants done at the start of each of the site's trips */
 
@@ -247,6 +249,9 @@ px_body *px_redirect(px_converter *c, px_body *body);
 px_exit px_new_exit(px_converter *c);
 void px_emit_leave(px_converter *c, px_exit *exit);
 void px_emit_block(px_converter *c, px_exit exit, px_body body);
+/* Has the host check it. Also adds a read of its variables to the body, so that the host checks
+ * that no store can reach them. */
+void px_assume_throughout(px_converter *c, const px_expr *invariant, px_body *body);
 /* These two declare it. */
 px_object *px_temporary(px_converter *c, const char *name, px_type type);
 px_object *px_pointer_variable(px_converter *c, const char *name);
