@@ -56,7 +56,7 @@ class Cases(Case):
         for name, loop in loops.items():
             self.assertEqual((loop["runs"], loop["host_runs"]), (1, 0), name)
             self.assertEqual(loop["cycles"]["memory"] > 0, name == "wide_histogram", name)
-            self.assertEqual(loop["resident"], name in ("ping_pong", "swapped_pointers"), name)
+            self.assertEqual(loop["resident"], name in ("ping_pong", "swapped_pointers", "swapped_images"), name)
 
     def test_run_takes_the_route_that_check_names(self):
         source = CASES / "ring_function.c"

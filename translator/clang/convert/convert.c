@@ -90,7 +90,7 @@ static void try_site(px_converter *c, const px_ast *node, px_site *site) {
     c->size = 0;
     statements = px_settle_detours(c, site, statements);
     if (c->turn)
-        px_hand_back_swaps(c, site, statements);
+        statements = px_hand_back_swaps(c, site, statements);
     px_guard_walkers(c);
     statements = px_settle_views(c, px_settle_lookups(c, site, statements));
     px_shape_site(c, site, statements);

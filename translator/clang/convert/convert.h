@@ -408,7 +408,7 @@ bool px_assume_offsets(px_converter *c, const px_object *table);
 bool px_may_be_swapped(const px_converter *c, const px_c_symbol *pointer);
 void px_swap_pointer(px_converter *c, px_cell *pointer, px_place target);
 /* Gives the site its swaps, and the C that makes them on the host. */
-void px_hand_back_swaps(px_converter *c, px_site *site, px_body whole);
+px_body px_hand_back_swaps(px_converter *c, px_site *site, px_body whole);
 
 /* initialisers.c */
 

@@ -104,7 +104,7 @@ static bool walks_on_after(const px_converter *c, const px_object *index) {
 static void start_on_host(shaper *s, px_object *variable) {
     px_converter *c = s->c;
     if (walks_on_after(c, variable)) {
-        px_append_c(c, &s->site->prologue, px_sprint(c->arena, "%s = 0; ", variable->spelling));
+        px_append_c(c, &s->site->prologue, "%s = 0; ", variable->spelling);
         return;
     }
     if (variable->is_pointer || variable->is_adopted)

@@ -104,7 +104,21 @@ static void swap_member(px_converter *c, px_site *site, px_usage usage, const px
     px_assume_throughout(c, are_equal, &c->trip_start);
 }
 
-static void swap_members(px_converter *c, px_site *site, px_usage usage, const px_cell *pointer) {
+/* One struct to speak for all that the pointer comes to, so that their arrays have one stride. */
+static px_cell *model_for(const px_converter *c, const px_cell *pointer) {
+    PX_EACH(candidate, c->swapped) {
+        const px_cell *later = pointer;
+        for (size_t i = 0; i < c->swapped.count; i++) {
+            later = source_of(c, later);
+            if (later == *candidate && later->first_struct)
+                return later->first_struct;
+        }
+    }
+    return pointer->first_struct;
+}
+
+static void swap_members(px_converter *c, px_site *site, const px_cell *pointer, px_body *whole) {
+    px_usage usage = px_usage_of(c->ir, *whole);
     px_cell *before = pointer->first_struct;
     px_cell *after = source_of(c, pointer)->first_struct;
     if (!before || !after || !px_same_layout(before->type, after->type))
@@ -119,12 +133,18 @@ static void swap_members(px_converter *c, px_site *site, px_usage usage, const p
             const px_cell *header = (*other)->first_struct;
             is_used |= header && px_same_layout(header->type, before->type) && header->members[i];
         }
-        if (is_used)
-            swap_member(c, site, usage, px_member_cell(c, before, i), px_member_cell(c, after, i));
+        if (!is_used)
+            continue;
+
+        const px_cell *member = px_member_cell(c, before, i);
+        swap_member(c, site, usage, member, px_member_cell(c, after, i));
+        px_cell *model = model_for(c, pointer);
+        if (member->type->kind == PX_NUMBER && px_same_layout(model->type, before->type))
+            *whole = px_rename(c->ir, *whole, member->object, px_member_cell(c, model, i)->object);
     }
 }
 
-void px_hand_back_swaps(px_converter *c, px_site *site, px_body whole) {
+px_body px_hand_back_swaps(px_converter *c, px_site *site, px_body whole) {
     px_text reads = {0};
     px_text writes = {0};
     bool is_cycle = true;
@@ -137,10 +157,9 @@ void px_hand_back_swaps(px_converter *c, px_site *site, px_body whole) {
     if (!is_cycle)
         refuse_swaps(c);
 
-    px_usage usage = px_usage_of(c->ir, whole);
     PX_EACH(pointer, c->swapped)
         if ((*pointer)->first_struct || (*pointer)->target.cell)
-            swap_members(c, site, usage, *pointer);
+            swap_members(c, site, *pointer, &whole);
 
     PX_EACH(each, c->swapped) {
         const px_cell *pointer = *each;
@@ -158,4 +177,5 @@ void px_hand_back_swaps(px_converter *c, px_site *site, px_body whole) {
     px_append_c(c, &site->declarations, "long %s = 0; ", turn);
     site->epilogue = px_sprint(c->arena, " for (; %s > 0; %s--) {%s%s }", turn, turn,
                                px_adopt(c->arena, &reads), px_adopt(c->arena, &writes));
+    return whole;
 }
