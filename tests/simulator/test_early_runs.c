@@ -12,7 +12,9 @@ static const char epilogue[] = "add r5 r5 s0\n mul r5 r5 31\n add r5 r5 s1\n mul
 static px_fast_effort effort_for(const char *body) {
     char text[2048];
     snprintf(text, sizeof text, "%s %s\n %s", prologue, body, epilogue);
-    return compare_engines(text, (px_size){64, 8}, (px_simulator_options){.split_finely = true}, 0);
+
+    px_simulator_options options = {.vector_level = px_best_vector_level(), .split_finely = true};
+    return compare_engines(text, (px_size){64, 8}, options, 0);
 }
 
 /* The last sweep, which writes the outputs, is left out. */
