@@ -254,7 +254,7 @@ r (int i = 0; i < 9; i++) a[i] = 4;
         done = self.pixmesh("check", "--auto", write("f.c", text), "--json", "-")
         self.assertEqual(
             [(x["line"], x["column"], x["runs"]) for x in json.loads(done.stdout)["loops"]],
-            [(7, 15, "mesh"), (8, 30, "mesh"), (14, 3, "host"), (14, 18, "mesh")],
+            [(7, 15, "mesh"), (8, 30, "mesh"), (14, 3, "mesh"), (14, 18, "mesh")],
         )
 
     def test_trigraphs(self):

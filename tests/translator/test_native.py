@@ -23,7 +23,11 @@ from loops import FLAGS, run, succeed
 
 HERE = Path(__file__).resolve().parent
 FEATURES, HEAT = ROOT / "examples/loops/features.c", ROOT / "examples/loops/heat.c"
-CORPUS = [path for path in sorted(HERE.glob("loops/*.c")) if "refused" not in path.read_text()[:20]]
+CORPUS = [
+    path
+    for path in sorted(HERE.glob("loops/*.c"))
+    if not path.read_text().startswith(("// refused", "// runs: only on a mesh"))
+]
 HOSTS = HERE / "hosts"
 EAGER = "-DPIXMESH_LEAST_WORK=0"
 

@@ -1,4 +1,4 @@
-// runs: loops that leave early, or that have an arm which the mesh cannot take
+// runs: only on a mesh, since they leave early; one also has an arm outside the subset
 #include "harness.h"
 
 enum { N = 90 };
