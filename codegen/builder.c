@@ -32,7 +32,7 @@ bool px_builder_start(px_builder *b, const char *name, px_error *error) {
 
 static bool run_passes(const px_compilation *c) {
     static bool (*const passes[])(const px_compilation *) = {
-        px_share_subexpressions, px_remove_dead_code, px_join_shifts,
+        px_share_subexpressions, px_remove_dead_code, px_hoist_invariants,  px_join_shifts,
         px_update_in_place,      px_fold_copies,      px_allocate_registers};
 
     for (size_t i = 0; i < PX_COUNT(passes); i++) {

@@ -24,6 +24,9 @@ bool px_share_subexpressions(const px_compilation *c);
 /* Removes whatever has no effect on the wanted outputs or the report. */
 bool px_remove_dead_code(const px_compilation *c);
 
+/* Moves what a short loop's trips all work out alike to before it; only with `updates_in_place`. */
+bool px_hoist_invariants(const px_compilation *c);
+
 /* Joins straight shifts into diagonal ones, wherever that saves a move on the model. */
 bool px_join_shifts(const px_compilation *c);
 

@@ -1,4 +1,5 @@
-/* Local clean-up of the builder's code: common subexpressions, needless copies and detours.
+/* Local clean-up of the builder's code: common subexpressions, loops' invariants, needless copies
+ * and detours.
  *
  * Most virtual registers are written just once. Such a register names one value wherever it is
  * read, so two instructions with the same opcode and such sources make the same value. */
@@ -134,6 +135,69 @@ bool px_share_subexpressions(const px_compilation *c) {
     free(slots);
     free(facts);
     return ready || px_out_of_memory(c->error);
+}
+
+/* Hoisting. What every trip of a short loop works out alike is worked out once, before it. */
+
+enum {
+    LONGEST_HOISTED_LOOP = 128, /* instructions; a longer one has no registers to spare */
+    SHARE_FOR_HOISTING = 4,     /* of each file, one register in so many */
+};
+
+static bool branches_to(const px_instruction *in, const px_instruction *label) {
+    return (in->opcode == PX_OP_JUMP || in->opcode == PX_OP_LOOP) && in->target == label->target;
+}
+
+static bool is_made_in(const px_instruction *from, const px_instruction *to, px_operand value) {
+    for (; from < to; from++)
+        for (int i = 0; i < from->result_count; i++)
+            if (px_same_operand(from->results[i], value))
+                return true;
+    return false;
+}
+
+/* The loop runs from `label` to `end`, has no other label, and is entered only from above. */
+static void hoist_from(const px_compilation *c, const register_facts *facts, px_instruction *label,
+                       const px_instruction *end) {
+    int hoisted[PX_FILE_COUNT] = {0};
+    for (px_instruction *in = label + 1; in < end; in++) {
+        bool is_fixed =
+            px_operation_of(in)->form == PX_FORM_COMPUTE && is_expression(c->program, facts, in);
+        for (int i = 0; is_fixed && i < in->source_count; i++)
+            is_fixed = !is_made_in(label, end, in->sources[i]);
+
+        px_register_file file = in->results[0].file;
+        if (!is_fixed || hoisted[file] >= c->registers[file] / SHARE_FOR_HOISTING)
+            continue;
+
+        px_instruction moved = *in;
+        memmove(label + 1, label, (size_t)(in - label) * sizeof *label);
+        *label++ = moved;
+        hoisted[file]++;
+    }
+}
+
+bool px_hoist_invariants(const px_compilation *c) {
+    if (!c->updates_in_place)
+        return true;
+    register_facts *facts = survey(c->program);
+    if (!facts)
+        return px_out_of_memory(c->error);
+
+    /* The translator's loops are structured, so only a loop's own end jumps to its head. */
+    px_instruction *label = NULL;
+    for (size_t at = 0; at < c->program->code.count; at++) {
+        px_instruction *in = &c->program->code.items[at];
+        if (in->opcode == PX_OP_LABEL) {
+            label = in;
+        } else if (label && branches_to(in, label)) {
+            if (in - label <= LONGEST_HOISTED_LOOP)
+                hoist_from(c, facts, label, in);
+            label = NULL;
+        }
+    }
+    free(facts);
+    return true;
 }
 
 /* Joining shifts. A straight shift can go if the shifts after it take its hop along with theirs:

@@ -1,8 +1,8 @@
 """Random nests whose arrays can be laid out in several ways: `laid_nests.py SEED [NESTS]`.
 
 Volumes, long shifts, time loops with edges, products, matrices times vectors, series of nests,
-repeated sweeps and recurrences along rows. Subscripts are now and then a little off, so that some only
-look like their kind. Nothing overflows or leaves its array.
+repeated sweeps, recurrences along rows, and serial loops that the controller runs. Subscripts are
+now and then a little off, so that some only look like their kind. Nothing overflows or leaves its array.
 """
 
 import random
@@ -13,7 +13,8 @@ from nests import PRELUDE
 SIDE = 48
 TYPES = ["uint8_t", "int16_t", "unsigned", "uint64_t", "float", "double"]
 SINGLE = ["volume", "shift", "edges", "product", "row_sums"]
-REPEATED = ["series", "series", "sweeps", "recurrences", "column_sums"]
+REPEATED = ["series", "series", "sweeps", "recurrences", "column_sums", "integrals"]
+CONTROLLED = ["probes", "probes", "string", "periodic", "shrinking", "triangle"]
 
 
 class Nest:
@@ -182,6 +183,78 @@ class Nest:
         parts = [self.pick("", f"{at('b', -1)} = y;"), sweep(), self.pick("", "", sweep(), "v[y] = s;")]
         return f"{self.loop('y', self.h)}{{ T s = 2; {' '.join(parts)} }}"
 
+    def integrals(self):
+        x, y = self.pick("x > 0", "x", "x != 0", "x > 2", "1"), self.pick("y > 0", "y", "y >= 1", "y != 3", "1")
+        own, left, up, corner = (self.at("b", *at) for at in [("y", "x"), ("y", "x - 1"), ("y - 1", "x"), ("y - 1", "x - 1")])
+        term = self.pick(self.at("a", "y", "x"), self.at("a", "y", "x"), own, f"(x < 3 ? 1 : {self.at('a', 'y', 'x')})")
+        body = self.pick(
+            f"{own} = {term} + ({x} ? {left} : 0) + ({y} ? {up} : 0) - ({x} && {self.pick(y, y, y, 'y > 1')} ? {corner} : 0);",
+            f"T e = {term}; if ({x}) e += {left}; if ({y}) {{ e += {up}; if ({x}) e -= {corner}; }} {own} = e;",
+            f"s += {term}; {own} = s + ({y} ? {up} : 0);",
+        )
+        return f"{self.loop('y', self.h)}{{ T s = 0; {self.loop('x', self.w)}{{ {body} }} }}"
+
+    def step(self, to, source, rows, columns):
+        value = self.blend(lambda: self.pick(*[self.at(source, self.near("y"), self.near("x"))] * 5, "s", "u[t]"))
+        return f"{rows}{columns}{self.at(to, 'y', 'x')} = {value};"
+
+    def time_loop(self, parts):
+        self.rng.shuffle(parts)
+        return f"T s = 3; for (int t = 0; t < {self.pick(4, self.n)}; t++) {{\n" + "\n".join(parts) + "\n} v[20] = s;"
+
+    def steps(self):
+        return [self.step(*pair, self.loop("y", self.h, 0, False), self.loop("x", self.w, 0, False)) for pair in ("ab", "ba")]
+
+    def probe(self, element):
+        statement = self.pick(f"v[t] = {element()};", f"{element()} = u[t] / 2;", f"{element()} = {element()};",
+                              f"s = {element()} / 2;", f"{element()} += 1;", "u[t + 1] = s;")
+        return self.guarded(statement, "t % 2", f"{element()} > 20")
+
+    def probes(self):
+        def place(end):
+            return self.pick(-2, -1, 0, 3, "t", end, f"{end} - 1", f"{end} + 2", "(int)u[t + 20] % 9")
+
+        def element():
+            return self.at(self.pick(*"aabbc"), place(self.h), place(self.w))
+
+        return self.time_loop(self.steps() + [self.probe(element) for _ in range(self.pick(1, 2, 4))])
+
+    def string(self):
+        def element():
+            return self.at(self.pick(*"ab"), 0, self.pick(-2, -1, 0, "t", self.w, f"{self.w} - 1"))
+
+        def step(to, source):
+            value = self.blend(lambda: self.at(source, 0, self.near("x")))
+            return f"{self.loop('x', self.w, self.pick(0, 0, 1, 't'), False)}{self.at(to, 0, 'x')} = {value};"
+
+        return self.time_loop([step(*"ab"), step(*"ba"), self.probe(element), self.probe(element)])
+
+    def periodic(self):
+        def copy(order, end, length):
+            to, source = self.pick((-1, f"{end} - 1"), (end, 0), (0, f"{end} - 2"), (end, 1), (1, f"{end} + 1"))
+            to, source = (self.at(self.pick(*"aaab"), *(place, "i")[::order]) for place in (to, source))
+            return f"{self.loop('i', length, may_fall=False)}{to} = {source};"
+
+        sides = [(1, self.h, self.w), (-1, self.w, self.h)]
+        return self.time_loop(self.steps() + [copy(*self.pick(*sides)) for _ in range(self.pick(1, 2, 3))])
+
+    def shrinking(self):
+        def loop(counter, end):
+            return self.loop(counter, self.pick(end, f"{end} - t", f"MIN({end}, 3 + 2 * t)"), self.pick(0, "t", "t % 2"), False)
+
+        colours = f"for (int x = (y + t) % 2; x < {self.w}; x += 2) "
+        parts = [self.step(*pair, loop("y", self.h), self.pick(loop("x", self.w), colours)) for pair in ("ab", "ba")]
+        parts.append(self.pick("", "v[t] = s;", f"{loop('y', self.h)}{loop('x', self.w)}s = MAX(s, {self.at('a', 'y', 'x')});"))
+        return self.time_loop(parts)
+
+    def triangle(self):
+        def inner():
+            header = self.loop("j", *self.pick(("i", 0), (self.w, "i + 1"), ("i + 2", "i / 2")))
+            return header + self.pick(f"s += {self.at('a', 'i', 'j')} * u[j] / 64;", "v[j] = (u[j] + u[i + 14 - j] + s) / 3;", "u[j] = v[j];")
+
+        parts = [inner() for _ in range(self.pick(1, 2, 3))] + [self.pick("u[i] = s / 4;", "u[i] = (s + v[i]) / 4;")]
+        return f"{self.loop('i', self.h)}{{ T s = v[i]; {' '.join(parts)} }}"
+
     def function(self, name):
         is_real = self.type in ("float", "double")
         side = 20 if self.kind == self.volume else SIDE
@@ -205,8 +278,9 @@ void {name}(int w, int h, int n, int pitch) {{
 
 
 def program(seed, count):
-    """So many nests, and half as many again of the kinds that go over their arrays several times."""
-    nests = [Nest(random.Random(f"{seed} {i}"), SINGLE if i < count else REPEATED) for i in range(count + count // 2)]
+    """So many nests; half as many again that go over their arrays several times; and as many serial loops."""
+    kinds = [SINGLE] * count + [REPEATED] * (count // 2) + [CONTROLLED] * (count // 2)
+    nests = [Nest(random.Random(f"{seed} {i}"), among) for i, among in enumerate(kinds)]
     functions, calls = zip(*(nest.function(f"nest_{i}") for i, nest in enumerate(nests)))
     return f"{PRELUDE}{''.join(functions)}\nint main(void) {{\n{''.join(calls)}}}\n"
 

@@ -7,7 +7,7 @@
  *
  * This file tells which an access is, if either. taps.c then gives it a plane of that kind, and
  * slides.c or layers.c keeps the plane up with the loop. */
-#include "translator/mesh/stage.h"
+#include "translator/mesh/spmd.h"
 
 #include <stdlib.h>
 
@@ -49,12 +49,8 @@ static bool find_slide(const px_stage *stage, const px_band *band, const px_poly
 
 /* The PEs of the margins load too, so their counters may not wrap, nor the array change. */
 static bool may_slide(const px_stage *stage, const px_band *band, const px_host_array *host) {
-    for (int level = 0; level < band->levels; level++)
-        if (px_types[band->loops[level]->object->type].size < 4)
-            return false;
-
     px_usage usage = stage->kind == PX_STAGE_TILED ? band->analysis->usage : stage->nest->usage;
-    return !px_used(usage, host->array, PX_WRITTEN);
+    return px_counts_in_margins(band) && !px_used(usage, host->array, PX_WRITTEN);
 }
 
 /* A layer moves whole, so every PE must get to the loop, and make the same trips. */

@@ -21,6 +21,10 @@ const px_expr *px_fetch(px_ir *ir, const px_expr *value, const px_expr *is_sourc
     return px_math(ir, opcode, value, is_source);
 }
 
+const px_expr *px_is_anywhere(px_ir *ir, const px_expr *condition) {
+    return px_fetch(ir, condition, px_int(ir, 1));
+}
+
 void px_add_hops(px_ir *ir, px_body *to, const px_expr *count, px_body hop) {
     int bits = MOST_TRIP_BITS;
     while (bits && px_body_size(hop) << bits > LARGEST_TRIP)
@@ -32,5 +36,17 @@ void px_add_hops(px_ir *ir, px_body *to, const px_expr *count, px_body hop) {
     px_stmt *loop = px_counted_loop(ir, (px_position){0}, "hops", 0, px_get(ir, trips));
     for (int i = 0; i < 1 << bits; i++)
         px_extend(ir, &loop->body, hop);
+    PX_ADD(ir->arena, *to, loop);
+}
+
+void px_add_exact_hops(px_ir *ir, px_body *to, const px_expr *count, px_body hop) {
+    count = px_in_ints(ir, PX_C_MAX, count, px_int(ir, 0));
+    if (count->op == PX_C_CONSTANT && !count->bits)
+        return;
+
+    const px_expr *rest = px_in_ints(ir, PX_C_AND, count, px_int(ir, (1 << MOST_TRIP_BITS) - 1));
+    px_add_hops(ir, to, px_in_ints(ir, PX_C_SUB, count, rest), hop);
+    px_stmt *loop = px_counted_loop(ir, (px_position){0}, "hops", 0, rest);
+    loop->body = hop;
     PX_ADD(ir->arena, *to, loop);
 }

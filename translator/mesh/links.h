@@ -12,8 +12,12 @@ const px_expr *px_next_door(px_ir *ir, px_object *variable, px_axis axis, int si
 /* The value in the one PE where `is_source` holds, by way of the reduction network. Of several PEs
  * it is the bitwise or. */
 const px_expr *px_fetch(px_ir *ir, const px_expr *value, const px_expr *is_source);
+/* Whether the condition holds in any PE. */
+const px_expr *px_is_anywhere(px_ir *ir, const px_expr *condition);
 /* Adds a loop that runs `hop` at least `count` times. It makes several hops in each trip, to spare
  * the controller, so a few more than were asked for must do no harm. `hop` holds no loop. */
 void px_add_hops(px_ir *ir, px_body *to, const px_expr *count, px_body hop);
+/* The same, but exactly `count` times, or not at all if that is negative. */
+void px_add_exact_hops(px_ir *ir, px_body *to, const px_expr *count, px_body hop);
 
 #endif

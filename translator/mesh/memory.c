@@ -81,13 +81,20 @@ static const px_expr *index_in(const route *r, const px_port *port) {
     return in_elements(r, px_in_ints(ir, PX_C_SUB, px_low_word(ir, r->index), start));
 }
 
+static bool is_written_by_bands(const px_stage *stage, const px_object *array) {
+    PX_EACH(band, stage->bands)
+        if (px_finding_of(*band, array))
+            return true;
+    return false;
+}
+
 /* The host makes copies and clears stamps before a stage starts. So they can serve only a stage of
  * one band, and only an array whose size the host knows. */
 static px_port *port_of(const route *r, px_port_kind kind) {
     px_stage *stage = r->stage;
     px_position position = r->element->position;
     bool is_tiled = stage->kind == PX_STAGE_TILED;
-    if (stage->kind == PX_STAGE_RESIDENT && r->host->is_written)
+    if (stage->kind == PX_STAGE_RESIDENT && r->s->band && is_written_by_bands(stage, r->array))
         px_refuse_at(stage->nest, position, "'%s' cannot stay on the mesh", r->array->name);
     else if (kind != PX_PORT_WINDOW && (!is_tiled || r->host->is_open))
         px_refuse_at(

@@ -48,35 +48,6 @@ static px_mesh_nest *new_nest(const px_task *task) {
 
 /* Its stages */
 
-/* The side of a grid that holds all the bands' iterations. If there are several, they step by 1. */
-static px_side side_along(const px_stage *stage, int axis) {
-    px_ir *ir = stage->ir;
-    const px_stmt *loop = px_loop_along(stage->bands.items[0], axis);
-    px_side side = {px_convert(ir, PX_TYPE_I64, loop->value), px_trips(ir, loop), loop->step};
-
-    bool are_alike = true;
-    const px_expr *first = NULL;
-    const px_expr *end = NULL;
-    PX_EACH(band, stage->bands) {
-        loop = px_loop_along(*band, axis);
-        are_alike &= px_same_expr(side.first, px_convert(ir, PX_TYPE_I64, loop->value)) &&
-                     px_same_expr(side.count, px_trips(ir, loop));
-        first = px_extreme_size(ir, PX_C_MIN, first, loop->value);
-        end = px_extreme_size(ir, PX_C_MAX, end,
-                              px_long_add(ir, loop->limit, px_long(ir, px_includes_limit(loop))));
-    }
-    return are_alike ? side : (px_side){first, px_long_sub(ir, end, first), .step = 1};
-}
-
-static px_stage *stage_for(px_mesh_nest *nest, px_stage_kind kind, px_band **bands, size_t count) {
-    px_stage *stage = px_new_stage(nest, kind, bands[0]->levels);
-    for (size_t i = 0; i < count; i++)
-        PX_ADD(nest->ir->arena, stage->bands, bands[i]);
-    for (int axis = 0; axis < stage->levels; axis++)
-        stage->sides[axis] = side_along(stage, axis);
-    return stage;
-}
-
 static double likely_size(px_ir *ir, const px_expr *size) {
     int64_t number;
     return px_is_integer_constant(px_at_sample_size(ir, size), &number) ? (double)number : 1;
@@ -158,12 +129,15 @@ static void measure_arrays(px_mesh_nest *nest, const px_banding *banding) {
 }
 
 /* Building the stages adds to the analyses' assumptions, so this comes after. */
+static void take_assumptions(px_mesh_nest *nest, const px_analysis *a) {
+    px_add_exprs(nest->ir, &nest->assumptions, a->assumptions);
+    if (px_gave_up(a))
+        px_refuse_nest(nest, "its subscripts and conditions are too intricate to analyse");
+}
+
 static void collect_assumptions(px_mesh_nest *nest, const px_banding *banding) {
-    PX_EACH(band, banding->bands) {
-        px_add_exprs(nest->ir, &nest->assumptions, (*band)->analysis->assumptions);
-        if (px_gave_up((*band)->analysis))
-            px_refuse_nest(nest, "its subscripts and conditions are too intricate to analyse");
-    }
+    PX_EACH(band, banding->bands)
+        take_assumptions(nest, (*band)->analysis);
 
     /* The host tests them once, before the loop. */
     PX_EACH(assumption, nest->assumptions)
@@ -207,7 +181,7 @@ static px_replacement in_tiles(const px_task *task, bool is_first_choice) {
     measure_arrays(nest, &task->banding);
 
     PX_EACH(band, task->banding.bands) {
-        px_stage *stage = stage_for(nest, PX_STAGE_TILED, band, 1);
+        px_stage *stage = px_stage_for(nest, PX_STAGE_TILED, band, 1, NULL);
         stage->needs_whole_grid = is_first_choice && px_is_wavefront(*band);
         build(stage, (*band)->loops[0]);
         if (stage->needs_whole_grid)
@@ -258,49 +232,83 @@ static px_replacement replace(const px_task *task) {
 
 /* A serial loop around bands: one resident stage */
 
-/* The bands must share one grid, which does not change from trip to trip. Each is assumed to have
- * some iterations. */
+/* The bands must share one grid. One whose length is fixed is assumed to have some iterations, and
+ * the others lie under a test of that (plan/within.c). */
 static void check_grid(px_mesh_nest *nest, const px_banding *banding) {
+    px_ir *ir = nest->ir;
     PX_EACH(each, banding->bands) {
         const px_band *band = *each;
         bool fits = band->levels == banding->bands.items[0]->levels;
         for (int level = 0; level < band->levels; level++) {
             const px_stmt *loop = band->loops[level];
-            fits &= loop->step == 1 && px_is_invariant(nest->usage, px_trips(nest->ir, loop));
+            fits &= loop->step == 1;
+            if (px_is_invariant(nest->usage, px_trips(ir, loop)))
+                px_add_unique(ir, &nest->assumptions, px_has_trips(ir, loop));
         }
-        px_assume_trips(nest->ir, &nest->assumptions, band);
         if (!fits)
             px_refuse_at(nest, band->loops[0]->position,
                          "the loops within it do not share one grid");
     }
 }
 
-/* The controller runs what lies between the bands, and it cannot reach into planes. */
-static void check_serial_part(px_mesh_nest *nest, px_stmt *loop) {
-    px_usage serial = px_usage_between_bands(nest->ir, px_alone(nest->ir, loop));
-    for (size_t i = 0; i < serial.count; i++)
-        if (serial.of[i] && nest->ir->objects.items[i]->is_array)
-            px_refuse_nest(nest, "it uses '%s' outside its parallel loops",
-                           nest->ir->objects.items[i]->name);
+/* The controller runs what lies between the bands. False if that uses no array. */
+static bool check_serial_part(px_mesh_nest *nest, px_stmt *loop) {
+    px_body whole = px_alone(nest->ir, loop);
+    const px_object *obstacle = px_array_of_lone_loop(nest->ir, whole);
+    px_usage serial = px_usage_between_bands(nest->ir, whole);
+
+    bool uses_array = false;
+    PX_EACH(object, nest->ir->objects) {
+        if (!(*object)->is_array || !px_used(serial, *object, PX_READ | PX_WRITTEN | PX_DECLARED))
+            continue;
+        uses_array = true;
+        if (!(*object)->is_outer)
+            obstacle = *object;
+    }
+    if (obstacle)
+        px_refuse_nest(nest, "it uses '%s' outside its parallel loops", obstacle->name);
+    return uses_array;
 }
 
-/* NULL if the nest has a refusal. */
-static px_stage *resident_stage(px_mesh_nest *nest, const px_task *task) {
-    check_grid(nest, &task->banding);
-    check_serial_part(nest, task->loop);
+/* An analysis of the serial loop itself, by which its arrays are measured. */
+static px_analysis *study_whole(px_mesh_nest *nest, const px_task *task) {
+    px_band whole = {.analysis = px_study_loop(task->search, task->loop)};
+    measure_arrays(nest, &(px_banding){.bands = {(px_band *[]){&whole}, 1}});
+    PX_EACH(host, nest->arrays)
+        host->drifts |= host->is_open;
+    return whole.analysis;
+}
+
+/* NULL if the nest has a refusal before there is one. */
+static px_stage *serial_stage(px_mesh_nest *nest, const px_task *task, px_stage_kind kind) {
+    if (kind == PX_STAGE_RESIDENT)
+        check_grid(nest, &task->banding);
+    bool needs_whole = check_serial_part(nest, task->loop) || kind == PX_STAGE_TRIANGLE;
+    PX_EACH(band, task->banding.bands)
+        for (int level = 0; level < (*band)->levels; level++)
+            needs_whole |= !px_has_fixed_bounds(nest, (*band)->loops[level]);
+    if (needs_whole && task->loop->kind == PX_DO_IF)
+        px_refuse_nest(nest, "the loops within it do not share one grid");
     if (nest->refusal.text)
         return NULL;
 
-    measure_arrays(nest, &task->banding);
+    px_analysis *whole = needs_whole ? study_whole(nest, task) : NULL;
+    if (!whole)
+        measure_arrays(nest, &task->banding);
     px_stage *stage =
-        stage_for(nest, PX_STAGE_RESIDENT, task->banding.bands.items, task->banding.bands.count);
+        px_stage_for(nest, kind, task->banding.bands.items, task->banding.bands.count, whole);
+    if (nest->refusal.text)
+        return NULL;
+
     build(stage, task->loop);
+    if (whole)
+        take_assumptions(nest, whole);
     return stage;
 }
 
 static px_replacement enclose(const px_task *task) {
     px_mesh_nest *nest = new_nest(task);
-    px_stage *stage = resident_stage(nest, task);
+    px_stage *stage = serial_stage(nest, task, PX_STAGE_RESIDENT);
     if (!stage)
         return (px_replacement){nest->refusal};
 
@@ -316,7 +324,7 @@ static px_replacement enclose(const px_task *task) {
 
 static px_replacement join(const px_task *task) {
     px_mesh_nest *nest = new_nest(task);
-    px_stage *stage = resident_stage(nest, task);
+    px_stage *stage = serial_stage(nest, task, PX_STAGE_RESIDENT);
     if (!stage)
         return (px_replacement){nest->refusal};
 
@@ -348,29 +356,8 @@ static px_replacement run_pivots(const px_task *task) {
 
 static px_replacement run_triangle(const px_task *task) {
     px_mesh_nest *nest = new_nest(task);
-    px_ir *ir = nest->ir;
-    px_band whole = {.analysis = px_study_loop(task->search, task->loop)};
-    px_banding all = {.bands = {(px_band *[]){&whole}, 1}};
-    measure_arrays(nest, &all);
-
-    px_stage *stage = px_new_stage(nest, PX_STAGE_TRIANGLE, 1);
-    px_side *row = &stage->sides[PX_AXIS_X];
-    PX_EACH(band, task->banding.bands) {
-        const px_scope *scope = px_scope_of(whole.analysis, (*band)->loops[0]);
-        px_extent hull;
-        if (!scope || !scope->counts || !px_hull_of(scope, &hull))
-            return (px_replacement){
-                {nest->position, "the lengths of its loops have no known bound"}};
-
-        const px_expr *length =
-            px_long_add(ir, px_long_sub(ir, hull.most, hull.least), px_long(ir, 1));
-        row->count = px_extreme_size(ir, PX_C_MAX, row->count,
-                                     px_select_expr(ir, hull.when, length, px_long(ir, 1)));
-        PX_ADD(ir->arena, stage->bands, *band);
-    }
-
-    build(stage, task->loop);
-    collect_assumptions(nest, &all);
+    if (!serial_stage(nest, task, PX_STAGE_TRIANGLE))
+        return (px_replacement){nest->refusal};
     return conclude(nest, task);
 }
 

@@ -16,8 +16,7 @@
  * So however far it slides, a tile needs no wider halo than the taps around the plane do. */
 #include "translator/mesh/spmd.h"
 
-/* The element that a PE should hold, as an index. */
-static const px_expr *index_of(const px_spmd *s, const px_grid_plane *plane) {
+const px_expr *px_index_in_plane(const px_spmd *s, const px_grid_plane *plane) {
     px_ir *ir = s->ir;
     const px_expr *index =
         px_polynomial_expr(ir, px_add_multiple(ir, plane->origin, 1, plane->depth.terms));
@@ -45,7 +44,8 @@ static void slide(px_spmd *s, const px_tap *tap, px_loop_parts *parts) {
 
     /* It starts a trip early, so that the first trip is like the others. */
     px_polynomial trip = px_add_multiple(ir, (px_polynomial){0}, loop->step, plane->depth.stride);
-    const px_expr *first = px_substitute(ir, index_of(s, plane), loop->object, tap->loop->first);
+    const px_expr *first =
+        px_substitute(ir, px_index_in_plane(s, plane), loop->object, tap->loop->first);
     const px_expr *early = px_long_sub(ir, first, px_polynomial_expr(ir, trip));
     px_inlet inlet = px_open_inlet(s, &parts->before, tap->element, early, plane->entry);
 

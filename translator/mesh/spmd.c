@@ -28,6 +28,8 @@ static const px_expr *plane_at(px_spmd *s, px_object *plane, int dx, int dy, px_
 }
 
 static const char *way_of(const px_tap *tap) {
+    if (tap->far.distance)
+        return "comes across the grid by the links, so that its array can stay on the mesh";
     if (tap->plane->depth.motion == PX_SLIDING)
         return "slides past the PEs, a little in each trip";
     if (px_keeps_layers(tap->plane))
@@ -40,12 +42,17 @@ static const char *way_of(const px_tap *tap) {
 /* The tap that serves an access, whose route is then noted; or NULL. */
 static const px_tap *use_tap(px_spmd *s, const px_expr *element) {
     PX_EACH(tap, s->stage->taps) {
-        if (!s->band || tap->element != element)
+        if (!s->band || tap->element != element || (tap->far.band && tap->far.band != s->band))
             continue;
         px_note_route(s, element, way_of(tap));
         return tap;
     }
     return NULL;
+}
+
+/* Whether this is serial code, whose elements may be in the PEs. */
+static bool is_among_planes(const px_spmd *s) {
+    return !s->band && s->stage->kind == PX_STAGE_RESIDENT;
 }
 
 /* A px_rewriter, which gives each read of an array the cheapest route that it can have. */
@@ -60,9 +67,11 @@ static const px_expr *convert_read(void *context, const px_expr *e) {
         return px_get(s->ir, px_carrier_of(s, e));
 
     const px_tap *tap = use_tap(s, e);
-    if (!tap)
-        return px_read_memory(
-            s, e, px_fenced_index(s, e, px_rewrite(s->ir, e->operands[0], convert_read, s)));
+    if (!tap) {
+        const px_expr *index = px_rewrite(s->ir, e->operands[0], convert_read, s);
+        return is_among_planes(s) ? px_read_by_controller(s, e, index)
+                                  : px_read_memory(s, e, px_fenced_index(s, e, index));
+    }
     if (tap->variable)
         return plane_at(s, tap->variable, tap->by[0], tap->by[1], e->position);
     if (px_accesses_at(s->band, e).sees_own)
@@ -88,10 +97,16 @@ static void convert_write(px_spmd *s, px_body *to, const px_stmt *write) {
         variable = tap->variable ? tap->variable : tap->plane->updated;
         tap->plane->last_write = write->position;
     }
-    if (variable)
+    if (variable) {
         px_add_assignment(ir, to, variable, value, write->position);
+        return;
+    }
+
+    const px_expr *index = px_rewrite(ir, target->operands[0], convert_read, s);
+    if (is_among_planes(s))
+        px_write_by_controller(s, to, target, index, value);
     else
-        px_write_memory(s, to, target, px_rewrite(ir, target->operands[0], convert_read, s), value);
+        px_write_memory(s, to, target, index, value);
 }
 
 /* Statements */
@@ -302,6 +317,7 @@ static void add_iteration(px_spmd *s, mapping m, px_body *to) {
     px_ir *ir = s->ir;
     set_counters(s, m, to);
     px_broadcast_operands(s, to);
+    px_bring_across(s, to);
     px_open_results(s, to);
 
     PX_VECTOR(const px_grid_plane *) written = {0};

@@ -73,6 +73,16 @@ typedef struct {
 void px_hoist_elements(px_spmd *s, const px_scope *loop, px_loop_parts *parts);
 void px_slide_planes(px_spmd *s, const px_scope *loop, px_loop_parts *parts);
 void px_step_through_layers(px_spmd *s, const px_scope *loop, px_loop_parts *parts);
+/* slides.c: the element of the plane that a PE should hold, as an index. */
+const px_expr *px_index_in_plane(const px_spmd *s, const px_grid_plane *plane);
+/* The PEs of the margins can tell that too, if the band's counters are too wide to wrap there. */
+static inline bool px_counts_in_margins(const px_band *band) {
+    for (int level = 0; level < band->levels; level++)
+        if (px_types[band->loops[level]->object->type].size < 4)
+            return false;
+    return true;
+}
+
 /* layers.c: what comes before all of a stage's statements, and after them. */
 void px_open_layers(px_stage *stage, px_body *to);
 void px_close_layers(px_stage *stage, px_body *to);
@@ -105,6 +115,15 @@ void px_write_memory(px_spmd *s, px_body *to, const px_expr *element, const px_e
 const px_expr *px_place_in_window(px_spmd *s, const px_expr *element, const px_expr *index);
 const px_expr *px_window_length(px_spmd *s, const px_expr *element);
 const px_expr *px_read_place(px_spmd *s, const px_expr *element, const px_expr *place);
+
+/* probes.c: the same two, for the code between a resident stage's bands. */
+
+const px_expr *px_read_by_controller(px_spmd *s, const px_expr *element, const px_expr *index);
+void px_write_by_controller(px_spmd *s, px_body *to, const px_expr *element, const px_expr *index,
+                            const px_expr *value);
+
+/* across.c: adds what brings the elements of the band's far taps. */
+void px_bring_across(px_spmd *s, px_body *to);
 
 /* systolic.c: operands that travel along the rows or the columns. */
 

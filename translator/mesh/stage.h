@@ -97,6 +97,7 @@ typedef struct {
      * another's writes. `updated` is copied to `entry` when a band ends. */
     px_object *entry;   /* as it was when the band began; the neighbours read this one */
     px_object *updated; /* as this PE's iteration has left it so far */
+    px_object *index;   /* of that element; NULL until the controller asks (probes.c) */
     px_position first_read, last_write; /* which its `in` and its `out` are shown under */
 
     /* If nothing reads what it held at first (cover.c): the band that sets it, and the PEs that do.
@@ -127,7 +128,14 @@ typedef struct {
 
     const px_scope *loop; /* that its plane moves with; NULL if that is still */
     int layer;            /* how far its layer is from that loop's counter, */
-    px_object *variable;  /* and what holds that layer */
+    px_object *variable;  /* and what holds that layer, or a far element */
+
+    /* If the element lies across the grid (across.c): by how many PEs, and in which band. */
+    struct {
+        const px_expr *distance;
+        px_axis axis;
+        const px_band *band;
+    } far;
 } px_tap;
 
 /* memory.c says when an array needs each of the last four. */
@@ -212,7 +220,7 @@ typedef struct px_stage {
     PX_VECTOR(px_proved_rule) rules;
 
     /* and spmd.c these. */
-    px_body prologue; /* fills each PE's constant tables */
+    px_body prologue; /* fills each PE's constant tables, and the planes' indices */
     px_body body;
     PX_VECTOR(px_port *) ports;
     PX_VECTOR(px_private) privates;
@@ -258,6 +266,15 @@ const px_expr *px_pe_number(const px_stage *stage);
 px_stmt *px_counted_loop(px_ir *ir, px_position position, const char *name, int first,
                          const px_expr *limit);
 
+/* grid.c */
+
+/* Whether they are the same throughout the nest. */
+bool px_has_fixed_bounds(const px_mesh_nest *nest, const px_stmt *loop);
+/* A stage for the bands, whose grid holds them all. `whole` is an analysis of the serial loop
+ * around them, and may be NULL if their bounds do not change while the stage runs. */
+px_stage *px_stage_for(px_mesh_nest *nest, px_stage_kind kind, px_band *const *bands, size_t count,
+                       px_analysis *whole);
+
 /* taps.c */
 
 /* How a band's iterations lie on the grid. Only in an image function or a triangle can they fail to
@@ -271,6 +288,11 @@ typedef enum {
 px_fit px_fit_of(const px_stage *stage, const px_band *band);
 /* Fills in the planes and the taps, and each side's edge, reach and margin. */
 void px_choose_planes(px_stage *stage);
+
+/* across.c: makes it a far tap on the plane, if that suits an access whose origin is so much beyond
+ * the plane's. The tap has no plane if no near one was found. */
+void px_try_far_tap(px_stage *stage, const px_band *band, px_grid_plane *plane, px_polynomial gap,
+                    px_tap *tap);
 
 /* cover.c: for a stage whose bands each run once, in turn. Fills in each plane's cover. */
 void px_find_covers(px_stage *stage);

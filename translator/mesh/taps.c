@@ -177,12 +177,16 @@ static void try_layer(const px_stage *stage, const pattern *p, px_grid_plane *pl
     }
 }
 
-static void try_plane(const px_stage *stage, const pattern *p, px_grid_plane *plane, px_tap *best) {
+static bool lies_alike(const pattern *p, const px_grid_plane *plane) {
     const px_expr *element = p->access->element;
-    if (plane->array != element->object || plane->type != element->type ||
-        !px_same_polynomial(plane->strides[0], p->strides[0]) ||
-        !px_same_polynomial(plane->strides[1], p->strides[1]) ||
-        !px_moves_alike(&plane->depth, &p->depth))
+    return plane->array == element->object && plane->type == element->type &&
+           px_same_polynomial(plane->strides[0], p->strides[0]) &&
+           px_same_polynomial(plane->strides[1], p->strides[1]) &&
+           px_moves_alike(&plane->depth, &p->depth);
+}
+
+static void try_plane(const px_stage *stage, const pattern *p, px_grid_plane *plane, px_tap *best) {
+    if (!lies_alike(p, plane))
         return;
 
     try_layer(stage, p, plane, 0, best);
@@ -269,7 +273,7 @@ static px_tap tap_for(px_stage *stage, const pattern *p, size_t first_plane) {
     if (is_image && !has_channels)
         add_channels(stage, p);
 
-    px_tap best = {0};
+    px_tap best = {p->access->element};
     for (size_t i = first_plane; i < stage->planes.count; i++)
         try_plane(stage, p, stage->planes.items[i], &best);
 
@@ -277,6 +281,14 @@ static px_tap tap_for(px_stage *stage, const pattern *p, size_t first_plane) {
     bool must_be_own = p->access->writes || p->access->sees_own;
     if (must_be_own && distance_of(&best) > 0)
         best.plane = NULL;
+
+    bool may_be_far = !must_be_own && !p->is_fixed[0] && !p->is_fixed[1];
+    for (size_t i = first_plane; may_be_far && !best.far.distance && i < stage->planes.count; i++) {
+        px_grid_plane *plane = stage->planes.items[i];
+        if (lies_alike(p, plane))
+            px_try_far_tap(stage, p->band, plane,
+                           px_add_multiple(stage->ir, p->origin, -1, plane->origin), &best);
+    }
 
     if (!is_image && !must_be_own)
         try_new_plane(stage, p, centre_of(stage, p), &best);

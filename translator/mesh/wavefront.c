@@ -55,6 +55,30 @@ static bool needs_no_turns(const px_spmd *s) {
            !px_has_loop(px_loop_along(s->band, PX_AXIS_X)->body);
 }
 
+/* Of a plane that the work sets afresh, only the border around the tile is ever read. So the PEs
+ * there load their elements, and the rest is not brought in. */
+static void load_border(px_spmd *s, const px_tap *tap, px_body work, px_body *to) {
+    const px_grid_plane *plane = tap->plane;
+    if (s->stage->kind != PX_STAGE_TILED || !px_counts_in_margins(s->band) ||
+        !px_surely_assigns(work, plane->updated) || px_exposed_read(work, plane->updated))
+        return;
+
+    px_inlet inlet = px_open_inlet(s, to, tap->element, px_index_in_plane(s, plane), plane->entry);
+    px_place_inlet(s, to, &inlet, px_falsity(s->ir, s->active));
+    px_add_inflow(s, to, &inlet);
+}
+
+static void load_borders(px_spmd *s, px_body work, px_body *to) {
+    PX_EACH(plane, s->stage->planes) {
+        const px_tap *outward = NULL;
+        PX_EACH(tap, s->stage->taps)
+            if (tap->plane == *plane && (tap->by[PX_AXIS_X] || tap->by[PX_AXIS_Y]))
+                outward = tap;
+        if (outward && px_is_written_by(s->band, *plane))
+            load_border(s, outward, work, to);
+    }
+}
+
 /* One beat, for the PEs that pass the test. Where all work at every beat, each starts again from
  * the element that it had at first. */
 static px_body beat_of(px_spmd *s, px_stmt work, px_body *before) {
@@ -160,6 +184,8 @@ void px_add_wavefront(px_spmd *s, px_stmt work, px_body *to) {
     stage->needs_whole_rows |= carry->relays.count > 0;
 
     bool takes_turns = !needs_no_turns(s);
+    if (!takes_turns)
+        load_borders(s, work.body, to);
     if (!takes_turns && !carry->relays.count && px_add_integrals(s, work.body, to))
         return;
 

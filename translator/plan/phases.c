@@ -283,9 +283,10 @@ bool px_is_time_loop(px_search *s, px_stmt *loop) {
         if (!access->writes || !access->element->object->is_outer)
             continue;
         bool follows_counter = loop->object && px_mentions(access->index, loop->object);
-        if (follows_counter || px_mentions(access->index, a->unknown))
+        bool wanders = follows_counter || px_mentions(access->index, a->unknown);
+        if (wanders && access->scope->depth > 1) /* one element is only a trace, or a source */
             return false;
-        writes = true;
+        writes |= !wanders;
     }
     return writes;
 }

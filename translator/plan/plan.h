@@ -125,7 +125,8 @@ px_stmt *px_follow_row_pointers(px_ir *ir, px_stmt *loop, const px_banding *band
 
 /* phases.c: time loops. */
 
-/* Whether the loop writes arrays, and at subscripts that do not depend on its counter. */
+/* Whether the loop writes arrays, and the loops within it do so at subscripts that do not depend on
+ * its counter. */
 bool px_is_time_loop(px_search *s, px_stmt *loop);
 /* A loop that does the same with a copy of its body for each phase, if that makes it a time loop.
  * Otherwise the loop itself. This adds to the IR's assumptions. */
@@ -156,6 +157,10 @@ px_body px_bands_within(px_inner_search *w, px_body body);
 /* The same for the serial loop itself. For a mesh, loops along the edges of the others' grid are
  * laid on that. */
 px_stmt *px_bands_in_serial_loop(px_inner_search *w, px_stmt *loop);
+
+/* An array that some loop of many trips uses, though that neither is a band nor holds one; or NULL.
+ * A controller would go through its elements one by one. */
+const px_object *px_array_of_lone_loop(px_ir *ir, px_body body);
 
 /* prepare.c */
 

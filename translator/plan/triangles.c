@@ -24,23 +24,6 @@ static bool has_changing_bounds(px_usage usage, px_body body) {
     return false;
 }
 
-/* Whether a loop would be left to the controller alone. Where bands lie under a test, the other arm
- * is their original, which runs only if the test fails. */
-static bool has_serial_loop(px_body body) {
-    PX_EACH(each, body) {
-        const px_stmt *s = *each;
-        bool holds_bands = s->kind == PX_DO_IF && s->body.count && s->body.items[0]->band &&
-                           s->otherwise.count == 1 &&
-                           s->otherwise.items[0]->offset == s->body.items[0]->offset;
-        if (s->band || holds_bands)
-            continue;
-        if (s->kind == PX_DO_FOR || s->kind == PX_DO_REPEAT || has_serial_loop(s->body) ||
-            has_serial_loop(s->otherwise))
-            return true;
-    }
-    return false;
-}
-
 px_stmt *px_bands_in_triangle(px_inner_search *w, px_stmt *loop) {
     px_ir *ir = w->search->ir;
     if (!has_changing_bounds(px_usage_of(ir, px_alone(ir, loop)), loop->body))
@@ -52,5 +35,5 @@ px_stmt *px_bands_in_triangle(px_inner_search *w, px_stmt *loop) {
     PX_EACH(band, w->found.bands)
         if ((*band)->levels != 1 || (*band)->carry)
             return NULL;
-    return w->found.bands.count && !has_serial_loop(whole->body) ? whole : NULL;
+    return w->found.bands.count && !px_array_of_lone_loop(ir, whole->body) ? whole : NULL;
 }

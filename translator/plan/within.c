@@ -6,6 +6,8 @@
  *     } */
 #include "translator/plan/costs.h"
 
+enum { MOST_TRIPS_ON_CONTROLLER = 8 };
+
 static const px_site *site_of(const px_inner_search *w, const px_stmt *loop) {
     PX_EACH(site, w->file->sites)
         if ((*site)->start == loop->offset)
@@ -30,11 +32,31 @@ static const px_expr *condition_of(px_ir *ir, const px_banding *banding) {
     return condition;
 }
 
+static px_usage usage_of_serial_loop(const px_inner_search *w) {
+    px_ir *ir = w->search->ir;
+    return px_usage_of(ir, px_alone(ir, px_new_stmt(ir, *w->serial_loop)));
+}
+
+/* The original loop is slow on a mesh's controller. So the host tests all that it can beforehand.
+ */
+static void leave_to_host(px_inner_search *w, px_exprs assumptions) {
+    px_usage usage = usage_of_serial_loop(w);
+    PX_EACH(assumption, assumptions)
+        if (px_is_invariant(usage, *assumption))
+            px_add_unique(w->search->ir, &w->found.assumptions, *assumption);
+}
+
 /* Adds `if (condition) bands else original`, or just the one arm if the condition is constant. */
 static void add_bands(px_inner_search *w, const px_banding *banding, px_stmt *original,
                       px_body *to) {
     px_ir *ir = w->search->ir;
-    const px_expr *condition = w->tests_in_place ? condition_of(ir, banding) : px_int(ir, 1);
+    const px_expr *condition = condition_of(ir, banding);
+    bool has_controller = w->search->model && w->serial_loop;
+    bool tests_in_place = w->tests_in_place ||
+                          (has_controller && !px_is_invariant(usage_of_serial_loop(w), condition));
+    if (!tests_in_place)
+        condition = px_int(ir, 1);
+
     bool is_settled = condition->op == PX_C_CONSTANT;
     if (is_settled && !condition->bits) {
         PX_ADD(ir->arena, *to, original);
@@ -44,14 +66,19 @@ static void add_bands(px_inner_search *w, const px_banding *banding, px_stmt *or
     /* Assumptions that the `if` does not test are left for the host. */
     px_stmt choice = {PX_DO_IF, original->position, .value = condition,
                       .otherwise = px_alone(ir, original)};
+    if (!tests_in_place)
+        px_add_exprs(ir, &w->found.assumptions, banding->assumptions);
+    else if (has_controller)
+        leave_to_host(w, banding->assumptions);
+
     PX_EACH(band, banding->bands) {
         PX_ADD(ir->arena, w->found.bands, *band);
         PX_ADD(ir->arena, choice.body, (*band)->loops[0]);
-        if (w->tests_in_place)
+        if (tests_in_place && has_controller)
+            leave_to_host(w, (*band)->analysis->assumptions);
+        if (tests_in_place)
             (*band)->analysis->assumptions.count = 0;
     }
-    if (!w->tests_in_place)
-        px_add_exprs(ir, &w->found.assumptions, banding->assumptions);
 
     if (is_settled)
         px_extend(ir, to, choice.body);
@@ -60,9 +87,7 @@ static void add_bands(px_inner_search *w, const px_banding *banding, px_stmt *or
 }
 
 static px_banding laid_on_grid(const px_inner_search *w, px_stmt *stmt) {
-    px_ir *ir = w->search->ir;
-    px_usage usage = px_usage_of(ir, px_alone(ir, px_new_stmt(ir, *w->serial_loop)));
-    return px_lay_on_grid(w->search, w->grid, usage, stmt);
+    return px_lay_on_grid(w->search, w->grid, usage_of_serial_loop(w), stmt);
 }
 
 /* False, having added nothing, unless it sets one element of the grid. */
@@ -126,6 +151,44 @@ px_body px_bands_within(px_inner_search *w, px_body body) {
 
     s->after = outside;
     return px_verified(s->ir, copy, PX_STRAIGHTENED);
+}
+
+static bool holds_band(px_body body) {
+    PX_EACH(s, body)
+        if ((*s)->band || holds_band((*s)->body) || holds_band((*s)->otherwise))
+            return true;
+    return false;
+}
+
+/* Whether it is the `if` of add_bands, whose other arm seldom runs. */
+static bool guards_bands(const px_stmt *s) {
+    return s->kind == PX_DO_IF && s->body.count && s->body.items[0]->band &&
+           s->otherwise.count == 1 &&
+           s->otherwise.items[0]->position.line == s->body.items[0]->position.line;
+}
+
+const px_object *px_array_of_lone_loop(px_ir *ir, px_body body) {
+    PX_EACH(each, body) {
+        px_stmt *s = *each;
+        if (s->band || guards_bands(s))
+            continue;
+
+        bool is_brief = s->kind == PX_DO_FOR && px_trip_count(s) >= 0 &&
+                        px_trip_count(s) <= MOST_TRIPS_ON_CONTROLLER;
+        if ((s->kind == PX_DO_FOR || s->kind == PX_DO_REPEAT) && !is_brief &&
+            !holds_band(s->body)) {
+            px_usage usage = px_usage_of(ir, px_alone(ir, s));
+            PX_EACH(object, ir->objects)
+                if ((*object)->is_array && px_used(usage, *object, PX_READ | PX_WRITTEN))
+                    return *object;
+        }
+
+        const px_object *found = px_array_of_lone_loop(ir, s->body);
+        found = found ? found : px_array_of_lone_loop(ir, s->otherwise);
+        if (found)
+            return found;
+    }
+    return NULL;
 }
 
 /* Whether a grid's arrays may also be written by a single loop, or by no band at all. */
