@@ -80,6 +80,8 @@ PX_API void px_nest_plane(px_nest *nest, int array, long origin, long across, lo
 PX_API void px_nest_port(px_nest *nest, int kind, int array, int size, long length);
 /* The latest plane is the first of so many, which the program sees one below another. */
 PX_API void px_nest_layers(px_nest *nest, long count, long stride);
+/* The program leaves the latest plane alone, but for these places along 'x' or 'y'. */
+PX_API void px_nest_confine(px_nest *nest, int axis, long least, long most);
 
 /* The nest also runs the loop at that line, which the report then gives no cycles of its own. */
 PX_API void px_nest_follower(px_nest *nest, int line);

@@ -112,7 +112,12 @@ void px_nest_reach(px_nest *nest, int axis, int hops, int before, int after, con
 }
 
 void px_nest_plane(px_nest *nest, int array, long origin, long across, long down) {
-    px_binding plane = {PX_NEST_PLANE, array, .origin = origin, .strides = {across, down}};
+    px_binding plane = {PX_NEST_PLANE,
+                        array,
+                        .origin = origin,
+                        .strides = {across, down},
+                        .least = {INT64_MIN, INT64_MIN},
+                        .most = {INT64_MAX, INT64_MAX}};
     ADD(nest, LATEST(nest->steps)->bindings, plane);
 }
 
@@ -122,6 +127,14 @@ void px_nest_layers(px_nest *nest, long count, long stride) {
     px_binding *plane = LATEST(LATEST(nest->steps)->bindings);
     plane->layers = count;
     plane->depth = stride;
+}
+
+void px_nest_confine(px_nest *nest, int axis, long least, long most) {
+    if (!is_sound(nest))
+        return;
+    px_binding *plane = LATEST(LATEST(nest->steps)->bindings);
+    plane->least[axis == 'y' ? PX_AXIS_Y : PX_AXIS_X] = least;
+    plane->most[axis == 'y' ? PX_AXIS_Y : PX_AXIS_X] = most;
 }
 
 void px_nest_port(px_nest *nest, int kind, int array, int size, long length) {

@@ -85,6 +85,7 @@ typedef struct {
     int64_t size, length;       /* of a port */
     int64_t origin, strides[2]; /* of a plane */
     int64_t layers, depth;      /* how many it has, and their stride; 0 if it is not layered */
+    int64_t least[2], most[2];  /* the places beyond which it is left alone */
 
     px_cells journal; /* of an open window: what its stores replaced */
     px_store store;

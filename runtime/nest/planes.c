@@ -191,17 +191,22 @@ static bool claim_all(uint8_t *claimed, size_t count) {
     return are_new;
 }
 
-/* Marks a plane's elements, with its margins, and returns whether all were new. */
+/* Marks the elements that a plane has in use, margins included, and returns whether all were new.
+ */
 static bool claim(const px_nest *nest, const px_nest_step *step, const px_binding *plane,
                   uint8_t *claimed) {
-    const px_grid_side *columns = &step->sides[PX_AXIS_X];
-    const px_grid_side *rows = &step->sides[PX_AXIS_Y];
     size_t unit = (size_t)nest->arrays.items[plane->array].unit;
+    int64_t least[2], most[2];
+    for (px_axis axis = PX_AXIS_X; axis <= PX_AXIS_Y; axis++) {
+        const px_grid_side *side = &step->sides[axis];
+        least[axis] = PX_MAX(plane->least[axis], -side->margin.before);
+        most[axis] = PX_MIN(plane->most[axis], side->count + side->margin.after - 1);
+    }
 
-    for (int64_t y = -rows->margin.before; y < rows->count + rows->margin.after; y++) {
+    int64_t first = least[PX_AXIS_X];
+    int64_t count = most[PX_AXIS_X] + 1 - first;
+    for (int64_t y = least[PX_AXIS_Y]; y <= most[PX_AXIS_Y]; y++) {
         line l = line_of(nest, plane, y);
-        int64_t first = -columns->margin.before;
-        int64_t count = columns->count + columns->margin.after - first;
         int64_t run = l.size == unit && is_contiguous(&l, first, count) ? count : 1;
 
         for (int64_t x = first; x < first + count; x += run) {

@@ -32,7 +32,7 @@ void px_try_far_tap(px_stage *stage, const px_band *band, px_grid_plane *plane, 
 
         *tap = (px_tap){tap->element, plane,
                         .variable = px_new_variable(ir, plane->array->name, plane->type),
-                        .far = {px_polynomial_expr(ir, places), (px_axis)axis, band}};
+                        .far = {px_polynomial_expr(ir, places), (px_axis)axis}};
         return;
     }
 }
@@ -51,7 +51,7 @@ static void assume_on_grid(px_spmd *s, const px_tap *tap) {
 void px_bring_across(px_spmd *s, px_body *to) {
     px_ir *ir = s->ir;
     PX_EACH(tap, s->stage->taps) {
-        if (tap->far.band != s->band)
+        if (tap->band != s->band || !tap->far.distance)
             continue;
         assume_on_grid(s, tap);
         px_band_assign(s, to, tap->variable, px_get(ir, tap->plane->entry));

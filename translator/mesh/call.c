@@ -119,6 +119,10 @@ static void print_plane(printer *p, const px_stage *stage, const px_grid_plane *
     if (plane->layers.count)
         line(p, "px_nest_layers(%s, %s, %s);", p->handle, c_of(p, plane->layers.count),
              c_of(p, depth));
+    for (px_axis axis = PX_AXIS_X; axis <= PX_AXIS_Y; axis++)
+        if (plane->in_use[axis].least)
+            line(p, "px_nest_confine(%s, '%c', %s, %s);", p->handle, "xy"[axis],
+                 c_of(p, plane->in_use[axis].least), c_of(p, plane->in_use[axis].most));
 }
 
 static void print_port(printer *p, const px_port *port) {

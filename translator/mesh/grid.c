@@ -10,6 +10,10 @@ bool px_has_fixed_bounds(const px_mesh_nest *nest, const px_stmt *loop) {
     return px_is_invariant(nest->usage, loop->value) && px_is_invariant(nest->usage, loop->limit);
 }
 
+static const px_expr *last_of(px_ir *ir, const px_stmt *loop) {
+    return px_long_sub(ir, loop->limit, px_long(ir, !px_includes_limit(loop)));
+}
+
 /* The values that the loop's counter takes in all the serial loop's trips. */
 static bool find_span(const px_analysis *whole, const px_stmt *loop, px_extent *span) {
     const px_scope *scope = px_scope_of(whole, loop);
@@ -49,9 +53,7 @@ static px_side side_along(const px_stage *stage, px_analysis *whole, int axis) {
         are_alike &= px_same_expr(side.first, px_convert(ir, PX_TYPE_I64, loop->value)) &&
                      px_same_expr(side.count, px_trips(ir, loop));
 
-        px_extent span = {.least = loop->value,
-                          .most =
-                              px_long_sub(ir, loop->limit, px_long(ir, !px_includes_limit(loop)))};
+        px_extent span = {.least = loop->value, .most = last_of(ir, loop)};
         if (whole && !px_has_fixed_bounds(stage->nest, loop)) {
             are_alike = false;
             if (!find_span(whole, loop, &span) || !assume_dense(whole, loop, span))
@@ -96,4 +98,45 @@ px_stage *px_stage_for(px_mesh_nest *nest, px_stage_kind kind, px_band *const *b
         for (int axis = 0; axis < stage->levels; axis++)
             stage->sides[axis] = side_along(stage, whole, axis);
     return stage;
+}
+
+/* The arrays of a staggered grid differ in size. Where the grid is wider than one of them, its
+ * plane runs on into the next row, and holds those elements a second time. That does no harm if no
+ * tap reaches them there. */
+
+static px_extent places_in_use(const px_stage *stage, const px_grid_plane *plane, int axis) {
+    px_ir *ir = stage->ir;
+    const px_side *side = &stage->sides[axis];
+    px_extent used = {0};
+    PX_EACH(tap, stage->taps) {
+        const px_stmt *loop = px_loop_along(tap->band, axis);
+        if (tap->plane != plane)
+            continue;
+        if (side->edge != PX_EDGE_CONSTANT || !px_has_fixed_bounds(stage->nest, loop))
+            return (px_extent){0};
+
+        /* A band that has the stage to itself may step in any way. */
+        const px_expr *first = loop->value;
+        const px_expr *last = last_of(ir, loop);
+        if (side->step != 1)
+            last = px_long_add(ir, first, px_long_sub(ir, side->count, px_long(ir, 1)));
+
+        bool is_far = tap->far.distance && (int)tap->far.axis == axis;
+        const px_expr *by = is_far ? tap->far.distance : px_long(ir, tap->by[axis]);
+        used.least = px_extreme_size(ir, PX_C_MIN, used.least, px_long_add(ir, first, by));
+        used.most = px_extreme_size(ir, PX_C_MAX, used.most, px_long_add(ir, last, by));
+    }
+    return (px_extent){.least = px_long_sub(ir, used.least, side->first),
+                       .most = px_long_sub(ir, used.most, side->first)};
+}
+
+void px_confine_planes(px_stage *stage) {
+    bool all_stay = stage->kind == PX_STAGE_RESIDENT || px_is_wavefront(stage->bands.items[0]);
+    if (stage->kind == PX_STAGE_IMAGE || stage->planes.count < 2 || !all_stay)
+        return;
+
+    PX_EACH(plane, stage->planes)
+        for (int axis = 0; axis < stage->levels; axis++)
+            if (px_used(stage->nest->usage, (*plane)->array, PX_WRITTEN))
+                (*plane)->in_use[axis] = places_in_use(stage, *plane, axis);
 }

@@ -205,6 +205,11 @@ static void lay_out(px_stage *stage, const px_pivots *p) {
                                  .strides = {px_monomial(ir, (px_term){.factor = 1}), layout->row}};
         plane->is_written = px_used(p->analysis->usage, array, PX_WRITTEN);
         plane->entry = plane->updated = px_new_variable(ir, array->name, array->type);
+        if (layout->columns.least) {
+            const px_expr *first = stage->sides[PX_AXIS_X].first;
+            plane->in_use[PX_AXIS_X].least = px_long_sub(ir, layout->columns.least, first);
+            plane->in_use[PX_AXIS_X].most = px_long_sub(ir, layout->columns.most, first);
+        }
         PX_ADD(ir->arena, stage->planes, plane);
 
         const px_host_array *host = px_find_host_array(stage->nest, array);

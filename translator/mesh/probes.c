@@ -27,6 +27,20 @@ static const px_expr *place_along(const px_stage *stage, int axis) {
     return px_in_ints(stage->ir, PX_C_SUB, stage->coordinates[axis], margin);
 }
 
+static const px_expr *is_in_use(const px_stage *stage, const px_grid_plane *plane) {
+    px_ir *ir = stage->ir;
+    const px_expr *is_within = px_int(ir, 1);
+    for (int axis = 0; axis < stage->levels; axis++) {
+        px_extent used = plane->in_use[axis];
+        const px_expr *place = place_along(stage, axis);
+        if (!used.least)
+            continue;
+        is_within = px_both(ir, px_size_arithmetic(ir, PX_C_GE, place, used.least), is_within);
+        is_within = px_both(ir, px_size_arithmetic(ir, PX_C_LE, place, used.most), is_within);
+    }
+    return is_within;
+}
+
 static const px_expr *holds(px_stage *stage, px_grid_plane *plane, const px_expr *index) {
     px_ir *ir = stage->ir;
     if (!plane->index) {
@@ -37,7 +51,9 @@ static const px_expr *holds(px_stage *stage, px_grid_plane *plane, const px_expr
             const px_expr *stride = px_polynomial_expr(ir, plane->strides[axis]);
             own = px_long_add(ir, own, px_long_mul(ir, stride, counter));
         }
-        plane->index = px_add_variable(ir, &stage->prologue, "index", px_low_word(ir, own));
+        own = px_select_expr(ir, is_in_use(stage, plane), px_low_word(ir, own),
+                             px_int(ir, INT32_MIN));
+        plane->index = px_add_variable(ir, &stage->prologue, "index", own);
     }
     return px_in_ints(ir, PX_C_EQ, px_get(ir, plane->index), px_low_word(ir, index));
 }

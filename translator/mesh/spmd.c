@@ -42,7 +42,7 @@ static const char *way_of(const px_tap *tap) {
 /* The tap that serves an access, whose route is then noted; or NULL. */
 static const px_tap *use_tap(px_spmd *s, const px_expr *element) {
     PX_EACH(tap, s->stage->taps) {
-        if (!s->band || tap->element != element || (tap->far.band && tap->far.band != s->band))
+        if (!s->band || tap->element != element || (tap->far.distance && tap->band != s->band))
             continue;
         px_note_route(s, element, way_of(tap));
         return tap;

@@ -107,6 +107,9 @@ typedef struct {
         px_object *is_within;
     } cover;
 
+    /* The places that its taps reach, counted from the grid's first; NULL for all (grid.c). */
+    px_extent in_use[2];
+
     px_depth depth;
     struct {
         const px_expr *first, *count;
@@ -125,16 +128,16 @@ typedef struct {
     px_grid_plane *plane;
     int by[2];         /* how many PEs away the element lies */
     bool overhangs[2]; /* it may lie in the margin */
+    const px_band *band;
 
     const px_scope *loop; /* that its plane moves with; NULL if that is still */
     int layer;            /* how far its layer is from that loop's counter, */
     px_object *variable;  /* and what holds that layer, or a far element */
 
-    /* If the element lies across the grid (across.c): by how many PEs, and in which band. */
+    /* If the element lies across the grid (across.c): by how many PEs. */
     struct {
         const px_expr *distance;
         px_axis axis;
-        const px_band *band;
     } far;
 } px_tap;
 
@@ -274,6 +277,8 @@ bool px_has_fixed_bounds(const px_mesh_nest *nest, const px_stmt *loop);
  * around them, and may be NULL if their bounds do not change while the stage runs. */
 px_stage *px_stage_for(px_mesh_nest *nest, px_stage_kind kind, px_band *const *bands, size_t count,
                        px_analysis *whole);
+/* Once the taps are known, sets `in_use` in the planes that must have no element twice. */
+void px_confine_planes(px_stage *stage);
 
 /* taps.c */
 

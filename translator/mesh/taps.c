@@ -388,6 +388,7 @@ static bool place_array(px_stage *stage, patterns all, const px_host_array *host
             }
             if (!is_tap_safe(p, &tap, written_planes))
                 return false;
+            tap.band = p->band;
             PX_ADD(stage->ir->arena, stage->taps, tap);
         }
     }
@@ -445,4 +446,5 @@ void px_choose_planes(px_stage *stage) {
     }
 
     measure_sides(stage);
+    px_confine_planes(stage);
 }

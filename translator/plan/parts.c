@@ -69,13 +69,12 @@ static bool joins_parts(px_body body, const px_object *variable) {
 }
 
 typedef struct {
-    const px_object *variable;
-    const px_expr *instead;
+    const px_expr *old, *instead;
 } renaming;
 
 static const px_expr *renamed(void *context, const px_expr *e) {
     const renaming *r = context;
-    return e->object == r->variable ? r->instead : NULL;
+    return px_same_expr(e, r->old) ? r->instead : NULL;
 }
 
 /* Settles the variables whose values stay within a trip of the loop. Each becomes an array, or else
@@ -93,7 +92,7 @@ static bool settle_variables(const cutter *c, const px_stmt *original, px_body *
             continue;
         }
 
-        renaming r = {variable};
+        renaming r = {px_get(c->ir, variable)};
         if (joins_parts(*body, variable))
             r.instead = expanded(c, variable->name, variable->type);
         else
@@ -109,10 +108,39 @@ static bool settle_variables(const cutter *c, const px_stmt *original, px_body *
 
 static bool cut_body(const cutter *start, px_body body, px_body *to);
 
+/* The first comparison that only follows the counters; or NULL. */
+static const px_expr *static_test_in(const cutter *c, const px_expr *e) {
+    if (e && px_is_comparison(e->op) && is_static(c, e))
+        return e;
+
+    const px_expr *found = NULL;
+    for (int i = 0; e && !found && i < e->count; i++)
+        found = static_test_in(c, e->operands[i]);
+    return found;
+}
+
+static void add_part(const cutter *c, const px_expr *guard, px_body run, px_body *to) {
+    px_add_stmt(c->ir, to,
+                (px_stmt){PX_DO_IF, run.items[0]->position, .value = guard, .body = run});
+}
+
+/* In `l[i][j] = i == j ? sqrt(s) : s / l[j][j]` the diagonal must go first. So each outcome of such
+ * a test may need a part of its own. */
 static void end_part(const cutter *c, px_body *run, px_body *to) {
-    if (run->count)
-        px_add_stmt(c->ir, to,
-                    (px_stmt){PX_DO_IF, run->items[0]->position, .value = c->guard, .body = *run});
+    px_ir *ir = c->ir;
+    const px_expr *test = NULL;
+    PX_EACH(s, *run)
+        test = test ? test : static_test_in(c, (*s)->value);
+    c->p->could_split |= test != NULL;
+
+    if (test && c->p->splits_parts) {
+        for (int outcome = 1; outcome >= 0; outcome--)
+            add_part(c, px_both(ir, c->guard, outcome ? test : px_falsity(ir, test)),
+                     px_rewrite_body(ir, *run, renamed, &(renaming){test, px_int(ir, outcome)}),
+                     to);
+    } else if (run->count) {
+        add_part(c, c->guard, *run, to);
+    }
     *run = (px_body){0};
 }
 

@@ -79,6 +79,19 @@ static isl_set *span_of(isl_set *set, int dimension) {
     return isl_set_from_basic_set(isl_set_simple_hull(isl_set_remove_divs(set)));
 }
 
+/* The grid may be wider than an array's rows. */
+static void measure_layout(const px_pivots *p, px_array_layout *layout) {
+    isl_set *places = NULL;
+    PX_EACH(delivery, p->deliveries) {
+        const px_access *access = delivery->access;
+        if (access->element->object == layout->array)
+            add_set(&places, isl_map_range(px_places_of(p, access, access->scope)));
+    }
+    if (places && !px_is_never(p->analysis, isl_set_copy(places)))
+        layout->columns = extent_of(p, places, PX_AXIS_X);
+    isl_set_free(places);
+}
+
 /* Gives a set that holds every event of the steps; or NULL if there are none. */
 static isl_set *measure(px_pivots *p) {
     isl_set *steps = NULL, *places = NULL;
@@ -99,6 +112,10 @@ static isl_set *measure(px_pivots *p) {
             p->grid[axis] = extent_of(p, places, axis);
             box = isl_set_flat_product(box, span_of(places, axis));
         }
+        PX_EACH(layout, p->layouts)
+            if (p->rank == 2 && p->layouts.count > 1 && layout->array->is_outer &&
+                px_used(p->analysis->usage, layout->array, PX_WRITTEN))
+                measure_layout(p, layout);
     }
     isl_set_free(steps);
     isl_set_free(places);
@@ -171,10 +188,8 @@ static bool list_parts(px_pivots *p, const px_stmt *loop) {
     return p->parts.count <= PX_MOST_PARTS;
 }
 
-px_banding px_find_pivots(px_search *s, px_stmt *loop) {
+static px_banding plan(px_search *s, px_pivots *p, px_stmt *loop) {
     px_ir *ir = s->ir;
-    px_pivots *p = PX_NEW(ir->arena, px_pivots, 1);
-    *p = (px_pivots){ir};
     px_stmt *cut = px_has_loop(loop->body) ? px_cut_into_parts(s, p, loop) : NULL;
     if (!cut)
         return (px_banding){0};
@@ -205,4 +220,25 @@ px_banding px_find_pivots(px_search *s, px_stmt *loop) {
     *band = (px_band){.loops = {cut, cut}, p->analysis, .carry = carry};
     PX_ADD(ir->arena, banding.bands, band);
     return banding;
+}
+
+static bool needs_watching(const px_pivots *p) {
+    PX_EACH(part, p->parts)
+        if (part->is_feeding)
+            return true;
+    return false;
+}
+
+/* More parts take more broadcasts, so they are split only where that helps. */
+px_banding px_find_pivots(px_search *s, px_stmt *loop) {
+    px_pivots *plans = PX_NEW(s->ir->arena, px_pivots, 2);
+    plans[0] = (px_pivots){s->ir};
+    px_banding whole = plan(s, &plans[0], loop);
+    if (!plans[0].could_split || (whole.bands.count && !needs_watching(&plans[0])))
+        return whole;
+
+    plans[1] = (px_pivots){s->ir, .splits_parts = true};
+    px_banding split = plan(s, &plans[1], loop);
+    bool is_better = split.bands.count && (!whole.bands.count || !needs_watching(&plans[1]));
+    return is_better ? split : whole;
 }

@@ -49,6 +49,7 @@ typedef struct {
     px_polynomial row;      /* the length of one, if the rank is 2 */
     px_object *counters[2]; /* if it stands for a variable: its subscripts, the outer first */
     bool is_on_grid;        /* otherwise it stays in array memory */
+    px_extent columns;      /* that are in use, if it is written there; or NULL for all */
 } px_array_layout;
 
 /* Where a read's element lies along one axis. */
@@ -74,6 +75,8 @@ typedef struct px_pivots {
     PX_VECTOR(px_array_layout) layouts;
     PX_VECTOR(px_delivery) deliveries; /* for each read of an array on the grid */
     int rank;                          /* of the grid */
+    bool splits_parts;                 /* at a test of the counters (parts.c) */
+    bool could_split;
 
     /* Ints, for the target to set: the step, and the PE's place. */
     px_object *step, *place[2];

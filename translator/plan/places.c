@@ -71,8 +71,10 @@ static void orient(const px_pivots *p, px_array_layout *layout) {
         if (px_mentions(px_polynomial_expr(p->ir, at[PX_AXIS_Y]), inner)) {
             layout->counters[0] = inner;
             layout->counters[1] = outer;
+            return;
         }
-        return;
+        if (px_mentions(px_polynomial_expr(p->ir, at[PX_AXIS_X]), inner))
+            return;
     }
 }
 
