@@ -20,8 +20,8 @@ class App {
 
   async start() {
     const text = byId('contents').textContent;
-    /** @type {Contents} */
-    this.contents = {work: null, files: [], inputs: [], frames: 0, cycles: 0, ...fromJson(text)};
+    /** @type {Contents} but with the samples still in base 64, since only the worker reads those */
+    this.contents = {work: null, files: [], inputs: [], frames: 0, cycles: 0, ...JSON.parse(text)};
     this.shelf = new Shelf(text);
     this.simulator.onLoss = reason => {
       this.stage?.open(null);
@@ -36,25 +36,34 @@ class App {
     this.offerLessons(catalogue.lessons);
     this.watchHeader();
     this.watchWindow();
-    await this.resume();
+    await this.resume(performance.getEntriesByType('navigation')[0]?.type !== 'navigate');
   }
 
-  /** With what was kept here; or else the link's work, or the page's own, or the lessons. */
-  async resume() {
+  /**
+   * A reload comes back to whatever was open. A new visit opens what its address stands for: the
+   * link's work, the page's own or the lessons; unless the user has left a program there.
+   */
+  async resume(isReload) {
     const kept = this.shelf.load();
-    if (kept) {
-      this.own = kept.own;
-      this.answers = kept.answers;
-      await this.open(kept.work, kept.isChanged ? null : this.contents.view);
-      if (byId(`${kept.tab}-tab`)?.hidden === false) this.tabs.show(kept.tab);
-      return;
-    }
+    this.own = kept?.own ?? this.own;
+    this.answers = kept?.answers ?? this.answers;
 
     let isDamaged = false;
     const linked = await workOfLink().catch(() => void (isDamaged = true));
-    if (linked) await this.open(linked);
-    else if (this.contents.work) await this.open(newWork(this.contents.work), this.contents.view);
-    else this.showLessons();
+    const isLessonLink = Boolean(linked) && linked.lesson !== null;
+    const hasLeftProgram = kept?.work.lesson === null && kept.isChanged;
+    if (kept && (isReload || (hasLeftProgram && !isLessonLink))) {
+      await this.open(kept.work, kept.isChanged ? null : this.contents.view);
+      if (byId(`${kept.tab}-tab`)?.hidden === false) this.tabs.show(kept.tab);
+    } else if (isLessonLink) {
+      await this.open({...linked, texts: {...kept?.work.texts, ...linked.texts}});
+    } else if (linked) {
+      await this.open(kept?.own ?? linked);
+    } else if (this.contents.work) {
+      await this.open(newWork(this.contents.work), this.contents.view);
+    } else {
+      this.showLessons();
+    }
     if (isDamaged) showProblem('This link is damaged: perhaps only a part of it was copied.');
   }
 
@@ -64,7 +73,7 @@ class App {
     const openLesson = lesson => {
       const picture = this.work?.picture?.isPhoto ? this.work.picture : null;
       this.tabs.show('program');
-      this.open(newWork({lesson, picture, texts: this.work?.texts ?? {}}));
+      this.open(newWork({lesson, picture, texts: this.texts}));
       byId('mesh').focus({preventScroll: true});
     };
 
@@ -100,12 +109,15 @@ class App {
     for (const button of document.querySelectorAll('dialog .close')) button.onclick = () => button.closest('dialog').close();
     byId('present').onclick = () => this.present(!document.body.classList.contains('presenting'));
     byId('problem-close').onclick = () => showProblem(null);
-    this.tabs.onChange = () => this.keepSoon();
+    this.tabs.onChange = () => {
+      this.stage.revealRows();
+      this.keepSoon();
+    };
   }
 
   watchWindow() {
     const hasFiles = event => event.dataTransfer.types.includes('Files');
-    addEventListener('dragover', event => hasFiles(event) && event.preventDefault());
+    for (const name of ['dragenter', 'dragover']) addEventListener(name, event => hasFiles(event) && event.preventDefault());
     addEventListener('drop', event => {
       if (!hasFiles(event)) return;
       event.preventDefault();
@@ -113,7 +125,7 @@ class App {
     });
 
     addEventListener('pagehide', () => this.keep());
-    addEventListener('hashchange', () => this.resume());
+    addEventListener('hashchange', () => this.resume(false));
     document.onfullscreenchange = () => document.fullscreenElement || this.present(false);
   }
 
@@ -181,10 +193,12 @@ class App {
     if (error) showProblem(this.stage.run ? `${error}\nThe last good run is still shown.` : error);
     if (setup) {
       this.setup = setup;
-      this.title = run.title;
       if (setup.assembly !== null) this.originals[setup.program] = setup.assembly;
-      this.showWorkbench();
       this.showSource();
+    }
+    if (setup || run?.cRows.length) {
+      this.title = setup ? run.title : baseName(run.sourceName);
+      this.showWorkbench();
     }
     this.settings.show(this.editableWork(), outline);
     await this.editor.check(this.work === work ? run?.fault : null);
@@ -239,11 +253,16 @@ class App {
     this.keepSoon();
   }
 
+  /** All that the user has written, which goes along from one work to the next. */
+  get texts() {
+    return (this.work ?? this.own)?.texts ?? {};
+  }
+
   /** The work; but for a lesson, the program that it runs. */
   editableWork() {
     if (this.work?.lesson === null) return this.work;
     if (this.work && this.setup) return workOfLesson(this.work, this.setup);
-    return newWork({picture: USUAL_PICTURE, texts: this.work?.texts ?? {}});
+    return newWork({picture: USUAL_PICTURE, texts: this.texts});
   }
 
   originalOf(path) {
@@ -281,7 +300,8 @@ class App {
     else if (!isInPage && Object.hasOwn(STARTERS, program)) texts[program] ??= STARTERS[program];
 
     const settings = work.settings.filter(([name]) => this.optionNames.includes(name.toLowerCase()));
-    const picture = work.picture ?? (this.contents.inputs.length ? null : USUAL_PICTURE);
+    const ofThePage = this.contents.inputs.length ? null : USUAL_PICTURE;
+    const picture = isCompiled(this.sourceOf({program, texts})) ? ofThePage : work.picture ?? ofThePage;
     return this.open(newWork({program, texts, settings, picture}));
   }
 
@@ -296,6 +316,8 @@ class App {
   /** A lesson stays one, and shrinks the picture as it sees fit. */
   usePicture(picture) {
     if (!this.work) return this.open(newWork({program: 'sobel', picture}));
+    if (isCompiled(this.sourceOf(this.editableWork())))
+      throw new Error('This program was compiled from C for its own input, so it takes no other picture.');
     return this.open({...this.work, picture});
   }
 
@@ -304,12 +326,12 @@ class App {
     const isLesson = /\.lesson$/i.test(file.name);
     if (!isLesson && !isProgramFile(file.name)) {
       const side = this.work?.picture?.isPhoto ? this.work.picture.side : PHOTO_SIDE;
-      return this.usePicture({file: await readPhoto(file), side, isPhoto: true});
+      return this.usePicture({file: await readPhoto(file, this.simulator), side, isPhoto: true});
     }
 
     if (file.size > LONGEST_TEXT) throw new Error(`${file.name} is too large: the limit is 1 MB.`);
     const text = await file.text();
-    if (isLesson) return this.open(newWork({lesson: file.name, texts: {...this.work?.texts, [file.name]: text}}));
+    if (isLesson) return this.open(newWork({lesson: file.name, texts: {...this.texts, [file.name]: text}}));
     this.tabs.show('edit');
     return this.chooseProgram(file.name, text);
   }
