@@ -3,6 +3,7 @@
 For more random nests than this tries: `test_layouts.py FIRST END`."""
 
 import json
+import re
 import sys
 import tempfile
 import unittest
@@ -17,6 +18,63 @@ from loops import compare, survey
 
 FOLDER = Path(__file__).parent / "loops/algorithms"
 SMALL_MESHES = ["7x5", "5x9", "30x5", "9x9"]
+SERIAL = """#include <stdio.h>
+int a[16][16], b[16][16], c[16][16], n = 16;
+int main(void) {
+    for (int i = 0; i < 256; i++) a[i / 16][i %% 16] = c[i %% 16][i / 16] = i * 7919 %% 101;
+    %s
+    for (int i = 0; i < 256; i++) printf("%%d\\n", a[i / 16][i %% 16]);
+}
+"""
+PERIODIC = """
+#pragma mesh parallel
+    for (int t = 0; t < 9; t++) {
+        for (int y = 0; y < n; y++) a[y][0] = a[y][n - 2], a[y][n - 1] = a[y][1];
+        for (int y = 0; y < n; y++) for (int x = 1; x < n - 1; x++) b[y][x] = (a[y][x - 1] + a[y][x + 1]) / 2;
+        for (int y = 0; y < n; y++) for (int x = 1; x < n - 1; x++) a[y][x] = b[y][x] + t;
+    }
+"""
+CHEQUERBOARD = """
+    for (int t = 0; t < 9; t++) {
+#pragma mesh parallel
+        for (int y = 1; y < 15; y++)
+            for (int x = 1 + (y + t) % 2; x < 15; x += 2) a[y][x] = (a[y - 1][x] + a[y + 1][x] + a[y][x - 1] + a[y][x + 1]) / 4;
+    }
+"""
+CUBE = """
+    int *p = a[0], *q = b[0], m = n / 3;
+#pragma mesh parallel
+    for (int t = 0; t < 2; t++) {
+        for (int z = 1; z < m; z++) for (int y = 1; y < m - 1; y++) for (int x = 1; x < m - 1; x++) {
+            int sum = 0;
+            for (int k = -1; k < 2; k++) for (int j = -1; j < 2; j++) for (int i = -1; i < 2; i++) sum += p[((z + k) * m + y + j) * m + x + i];
+            q[(z * m + y) * m + x] = sum / 27;
+        }
+        for (int z = 1; z < m; z++) for (int y = 1; y < m - 1; y++) for (int x = 1; x < m - 1; x++) p[(z * m + y) * m + x] = q[(z * m + y) * m + x];
+    }
+"""
+SERIES = """
+#pragma mesh parallel
+    for (int y = 0; y < 16; y++) for (int x = 1; x < 16; x++) b[y][x] = a[y][x] + a[y][x - 1];
+#pragma mesh parallel
+    for (int y = 1; y < 16; y++) for (int x = 1; x < 16; x++) a[y][x] = b[y][x] - b[y - 1][x];
+"""
+BACK_SUBSTITUTION = """
+    for (int i = n - 1; i >= 0; i--) {
+        int sum = 7;
+#pragma mesh parallel
+        for (int j = i + 1; j < n; j++) sum -= c[i][j] * a[0][j];
+        a[0][i] = sum % 100;
+    }
+"""
+PRODUCT = """
+#pragma mesh parallel
+    for (int i = 0; i < 16; i++) for (int j = 0; j < 16; j++) {
+        int sum = 0;
+        for (int k = 0; k < %d; k++) sum += b[i][k] * c[k][j];
+        a[i][j] = sum;
+    }
+"""
 
 
 class Patches(Case):
@@ -27,6 +85,31 @@ class Patches(Case):
 
         # So few PEs are filled in no time, and tiles are then the cheaper.
         self.assertEqual(max(loop["runs"] for loop in tiny["loops"]), 50)
+
+
+class SerialLoops(Case):
+    def entries(self, text):
+        """The report's entries, for a program whose arrays are a and b, of which it prints the first."""
+        Path("loop.c").write_text(SERIAL % text)
+        (report,) = compare("loop.c", ".")
+        return report, [(loop["resident"], loop["runs"], loop["host_runs"]) for loop in report["loops"]]
+
+    def test_they_run_once_and_move_their_arrays_once(self):
+        report, entries = self.entries(PERIODIC + CHEQUERBOARD + CUBE + SERIES)
+        self.assertEqual(entries, [(True, 1, 0)] * 5)
+        periodic, chequerboard, _, series, follower = (loop["cycles"]["io"] for loop in report["loops"])
+        plane = 1 + 16 * 16 * 32 // 256
+        self.assertEqual((periodic, chequerboard, follower), (4 * plane, 2 * plane, 0))
+        self.assertLess(series, 4 * plane)
+
+    def test_back_substitution_is_one_run(self):
+        self.assertEqual(self.entries(BACK_SUBSTITUTION)[1], [(True, 1, 0)])
+
+    def test_check_gives_the_estimates_behind_a_choice(self):
+        for terms, plan in (2, "unrolled"), (16, "skewed"):
+            Path("loop.c").write_text(SERIAL % (PRODUCT % terms))
+            found = re.search(r"'k' is (\w+): skewed it takes about (\d+) .* about (\d+)", self.pixmesh("check", "loop.c").stdout)
+            self.assertEqual((found[1], int(found[2]) < int(found[3])), (plan, plan == "skewed"))
 
 
 def kinds_run_on_the_mesh(seed, count):
@@ -48,7 +131,7 @@ class RandomNests(unittest.TestCase):
     def test_they_match_gcc(self):
         kinds = sum((kinds_run_on_the_mesh(seed, 6) for seed in (100, 200)), Counter())
         self.assertGreater(kinds["nests"], 8)
-        self.assertGreater(kinds["resident"], 0)
+        self.assertGreater(kinds["resident"], 4)
 
     def test_a_loop_whose_start_varies_does_not_slide(self):
         self.assertGreater(kinds_run_on_the_mesh(301, 6)["nests"], 0)

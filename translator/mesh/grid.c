@@ -126,6 +126,8 @@ static px_extent places_in_use(const px_stage *stage, const px_grid_plane *plane
         used.least = px_extreme_size(ir, PX_C_MIN, used.least, px_long_add(ir, first, by));
         used.most = px_extreme_size(ir, PX_C_MAX, used.most, px_long_add(ir, last, by));
     }
+    if (!used.least)
+        return used;
     return (px_extent){.least = px_long_sub(ir, used.least, side->first),
                        .most = px_long_sub(ir, used.most, side->first)};
 }

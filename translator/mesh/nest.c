@@ -96,6 +96,10 @@ static void build(px_stage *stage, px_stmt *loop) {
                (px_live_in){*variable, .word = px_word_of(nest, *variable),
                             .is_live_out = px_used(usage, *variable, PX_WRITTEN)});
 
+    PX_EACH(band, stage->bands)
+        if ((*band)->choice.text)
+            PX_ADD(arena, nest->routes, (*band)->choice);
+
     if (stage->bands.items[0]->levels == 0) {
         px_convert_pivots(stage, stage->bands.items[0]);
     } else {

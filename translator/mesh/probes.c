@@ -72,7 +72,9 @@ static const px_expr *is_on_grid(const px_stage *stage) {
 
 const px_expr *px_read_by_controller(px_spmd *s, const px_expr *element, const px_expr *index) {
     px_ir *ir = s->ir;
-    const px_expr *value = px_read_memory(s, element, index);
+    if (s->ahead && px_is_invariant((px_usage){0}, index)) /* it reads no array, so cannot fault */
+        index = px_get(ir, px_add_variable(ir, s->ahead, "index", px_unwidened(index)));
+    const px_expr *value = px_read_memory(s, element, px_convert(ir, PX_TYPE_I64, index));
     PX_EACH(plane, s->stage->planes) {
         if (!may_hold(s, *plane, element) || !(*plane)->is_written)
             continue;

@@ -178,6 +178,7 @@ static void convert_body(px_spmd *s, px_body body, px_body *to) {
         if (px_add_incoming(s, stmt, to))
             continue;
 
+        s->ahead = stmt->kind == PX_DO_FOR ? NULL : to;
         const px_scope *inner_loop = NULL;
         if (stmt->kind == PX_DO_FOR && s->band && !px_is_wavefront(s->band))
             inner_loop = px_scope_of(s->band->analysis, stmt);

@@ -26,8 +26,9 @@ typedef struct {
 typedef struct {
     px_stage *stage;
     px_ir *ir;
-    px_band *band; /* NULL for the serial code between bands, which uses nothing below */
+    px_band *band; /* NULL for the serial code between bands, which uses only `ahead` */
     px_fit fit;
+    px_body *ahead; /* in serial code: what runs just before the statement in hand; or NULL */
 
     const px_expr *active;     /* whether the PE has an iteration */
     const px_expr *iteration;  /* its number in the original loops' order, from 1 */

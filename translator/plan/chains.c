@@ -13,9 +13,6 @@
 #include "translator/plan/carried.h"
 #include "translator/plan/costs.h"
 
-/* A vector takes a hop for each row to reach them all, and a chain saves this many in a column. */
-enum { HOPS_SAVED_FOR_A_TERM = 6 };
-
 /* The body of the outer loop. */
 typedef struct {
     px_ir *ir;
@@ -250,11 +247,10 @@ px_banding px_chain_rows(px_search *s, const px_band *band) {
         return (px_banding){0};
     px_add_if(ir, &stack.body, is_last, r.after, header->position);
 
-    const px_expr *most_rows = px_long_mul(ir, columns, px_long(ir, HOPS_SAVED_FOR_A_TERM));
     px_add_exprs(ir, &stack.assumptions, band->analysis->assumptions);
     px_add_unique(ir, &stack.assumptions, px_has_trips(ir, header));
     px_add_unique(ir, &stack.assumptions,
-                  px_size_arithmetic(ir, PX_C_LE, px_trips(ir, band->loops[0]), most_rows));
+                  px_is_cheaper_chained(s, px_trips(ir, band->loops[0]), columns));
 
     px_banding chained = px_band_of_two(s, &stack);
     if (chained.bands.count)

@@ -9,8 +9,11 @@
 /* Of three parallel loops, one must run within each PE. Whether that had better be the outer. */
 bool px_is_better_within(const px_stmt *outer, const px_stmt *inner);
 /* Marks the short loops within a nest of two that are not worth unrolling, as a matrix product's.
- */
-void px_keep_products_rolled(const px_search *s, px_stmt *outer);
+ * Gives the estimates for the last that has operands to pass on, if any has. */
+px_remark px_keep_products_rolled(const px_search *s, px_stmt *outer);
+/* Whether a chain (chains.c) beats a PE for each row, on a matrix of that size. */
+const px_expr *px_is_cheaper_chained(const px_search *s, const px_expr *rows,
+                                     const px_expr *columns);
 
 /* chains.c */
 

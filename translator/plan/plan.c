@@ -82,8 +82,9 @@ static px_band *examined_band(px_search *s, const px_stack *stack, choice c, sec
     /* Build the nest in that order. */
     px_stmt *outer = px_unstack(ir, stack, c.order);
     px_stmt *inner = c.levels == 1 ? outer : outer->body.items[0];
+    px_remark why = {0};
     if (s->model && c.levels == 2)
-        px_keep_products_rolled(s, outer);
+        why = px_keep_products_rolled(s, outer);
     if (!how.keeps_windows)
         inner->body = px_unroll(ir, inner->body, px_is_window_loop);
     bool has_clause = s->site && s->site->reduction_variables.count;
@@ -91,7 +92,7 @@ static px_band *examined_band(px_search *s, const px_stack *stack, choice c, sec
 
     /* Examine it. The clause `independent` speaks only of the loop that it stands above. */
     px_band *band = PX_NEW(ir->arena, px_band, 1);
-    *band = (px_band){c.levels, {outer, inner}, px_study_loop(s, outer)};
+    *band = (px_band){c.levels, {outer, inner}, px_study_loop(s, outer), .choice = why};
     int independent_levels = s->site && s->site->independent && !is_interchange(c) ? 1 : 0;
     band->analysis->wants_slabs = how.wants_slabs;
     band->findings = px_examine(band->analysis, (px_question){c.levels, independent_levels, s->site,
@@ -171,8 +172,18 @@ static px_banding better_than_outer_two(px_search *s, nest *n, px_banding two) {
         return two;
 
     px_banding inner = try_choice(s, n, INNER_TWO);
+    if (!inner.bands.count)
+        return two;
+
+    const px_stmt *headers = n->stacks[2].headers;
     inner.verdict = two.verdict;
-    return inner.bands.count ? inner : two;
+    inner.bands.items[0]->choice = (px_remark){
+        headers[0].position,
+        px_sprint(
+            s->ir->arena,
+            "each PE runs the loop over '%s', since that over '%s' is not known to be shorter",
+            headers[0].object->name, headers[2].object->name)};
+    return inner;
 }
 
 /* The outer loop as a band, or better, two loops of the nest. */

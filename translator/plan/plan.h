@@ -26,6 +26,7 @@ typedef struct px_band {
     px_analysis *analysis;
     px_findings findings;
     const struct px_carry *carry; /* NULL, unless its iterations wait for one another (carried.h) */
+    px_remark choice;             /* why a mesh's costs favour it over another plan, if they do */
 } px_band;
 
 typedef struct {
