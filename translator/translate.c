@@ -159,6 +159,10 @@ static void try_replacing(translator *tr, px_decision *d, px_stmt *loop) {
     d->reshaping = carrying ? carrying : reshaping_of(&banding);
     if (try_pivots(tr, d, loop, &banding))
         return;
+    if (banding.is_better_within) {
+        d->hands_mark_down = d->is_wanted;
+        d->reshaping = "its trips run in turn, each as a wavefront, which spares array memory";
+    }
     if (!d->is_wanted || d->fate == PX_SWALLOWED || !banding.bands.count)
         return;
 

@@ -13,8 +13,8 @@ from nests import PRELUDE
 SIDE = 48
 TYPES = ["uint8_t", "int16_t", "unsigned", "uint64_t", "float", "double"]
 SINGLE = ["volume", "shift", "edges", "product", "row_sums"]
-REPEATED = ["series", "series", "sweeps", "recurrences", "column_sums", "integrals"]
-CONTROLLED = ["probes", "probes", "string", "periodic", "shrinking", "triangle"]
+REPEATED = ["series", "series", "sweeps", "recurrences", "column_sums", "integrals", "echoes"]
+CONTROLLED = ["probes", "probes", "string", "periodic", "shrinking", "triangle", "faces", "layer_sweeps"]
 
 
 class Nest:
@@ -194,6 +194,21 @@ class Nest:
         )
         return f"{self.loop('y', self.h)}{{ T s = 0; {self.loop('x', self.w)}{{ {body} }} }}"
 
+    def echoes(self):
+        def far(counter):
+            return self.near(f"{counter} + {self.pick(0, 0, 0, 17, 25)}")
+
+        value = self.blend(lambda: self.at(self.pick(*"aaab"), far("y"), far("x")), 6)
+        return f"{self.loop('y', self.h)}{self.loop('x', self.w)}{self.at(self.pick(*'ccca'), 'y', 'x')} = {value};"
+
+    def layer_sweeps(self):
+        def tap():
+            return self.at(self.pick(*"pppq"), *(self.near(counter, 0.3) for counter in "zyx"))
+
+        earlier = " + ".join(self.at("p", *place) for place in [("z - 1", "y", "x"), ("z", "y - 1", "x"), ("z", "y", "x - 1")])
+        loops = self.loop("z", self.n) + self.loop("y", self.h) + self.loop("x", self.w)
+        return f"{loops}{self.at('p', *'zyx')} = ({earlier}) / 8 + {self.blend(tap)};"
+
     def step(self, to, source, rows, columns):
         value = self.blend(lambda: self.pick(*[self.at(source, self.near("y"), self.near("x"))] * 5, "s", "u[t]"))
         return f"{rows}{columns}{self.at(to, 'y', 'x')} = {value};"
@@ -247,6 +262,25 @@ class Nest:
         parts.append(self.pick("", "v[t] = s;", f"{loop('y', self.h)}{loop('x', self.w)}s = MAX(s, {self.at('a', 'y', 'x')});"))
         return self.time_loop(parts)
 
+    def faces(self):
+        ends = {"z": self.n, "y": self.h, "x": self.w}
+
+        def copy(axis):
+            to, source = self.pick((-1, 0), (0, 1), (ends[axis], f"{ends[axis]} - 1"), (1, 3))
+            array = self.pick("p", "q")
+            to, source = ([place if c == axis else c for c in "zyx"] for place in (to, source))
+            return f"{self.at(array, *to)} = {self.pick(self.at(array, *source), self.at('p', *source) + ' / 2', 't')};"
+
+        def face(axis):
+            counters = self.rng.sample([c for c in "zyx" if c != axis], 2)
+            return "".join(self.loop(c, ends[c], may_fall=False) for c in counters) + f"{{ {copy(axis)} {self.pick('', copy(axis))} }}"
+
+        def sweep(to, source):
+            value = self.blend(lambda: self.at(source, *(self.near(counter, 0.2) for counter in "zyx")))
+            return "".join(self.loop(c, ends[c], may_fall=False) for c in "zyx") + f"{self.at(to, *'zyx')} = {value};"
+
+        return self.time_loop([sweep(*"pq"), sweep(*"qp"), *(face(self.pick(*"zyx")) for _ in range(self.pick(1, 2)))])
+
     def triangle(self):
         def inner():
             header = self.loop("j", *self.pick(("i", 0), (self.w, "i + 1"), ("i + 2", "i / 2")))
@@ -257,8 +291,9 @@ class Nest:
 
     def function(self, name):
         is_real = self.type in ("float", "double")
-        side = 20 if self.kind == self.volume else SIDE
-        ranks = {"p": 3, "q": 3} if self.kind == self.volume else {"a": 2, "b": 2, "c": 2}
+        is_deep = self.kind in (self.volume, self.faces, self.layer_sweeps)
+        side = 20 if is_deep else SIDE
+        ranks = {"p": 3, "q": 3} if is_deep else {"a": 2, "b": 2, "c": 2}
         count = side ** max(ranks.values())
         arrays = [array + (f"[{count}]" if self.is_flat else f"[{side}]" * rank) for array, rank in ranks.items()]
         cells = [f"((T *){array})[at]" for array in [*ranks, "u", "v"]]

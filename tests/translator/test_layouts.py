@@ -67,6 +67,25 @@ BACK_SUBSTITUTION = """
         a[0][i] = sum % 100;
     }
 """
+ECHO = """
+    int *p = a[0], *q = c[0];
+#pragma mesh parallel
+    for (int i = 17; i < 256; i++) p[i] = q[i] - q[i - 17];
+"""
+FACES = """
+    int (*p)[7][6] = (void *)a, (*q)[7][6] = (void *)b;
+#pragma mesh parallel
+    for (int t = 0; t < 3; t++) {
+        for (int z = 1; z < 6; z++) for (int y = 0; y < 7; y++) for (int x = 1; x < 6; x++) q[z][y][x] = p[z - 1][y][x] + p[z][y][x - 1];
+        for (int y = 0; y < 7; y++) for (int x = 0; x < 6; x++) q[0][y][x] = q[1][y][x];
+        for (int z = 0; z < 6; z++) for (int y = 0; y < 7; y++) q[z][y][0] = q[z][y][1];
+        for (int z = 0; z < 6; z++) for (int y = 0; y < 7; y++) for (int x = 0; x < 6; x++) p[z][y][x] = q[z][y][x] / 2;
+    }
+"""
+WINDOWS = """
+#pragma mesh parallel
+    for (int z = 0; z < 5; z++) for (int y = 0; y < 7; y++) for (int x = 0; x < 6; x++) p[z][y][x] += c[y][x] * z + c[y + 1][x + 2];
+"""
 PRODUCT = """
 #pragma mesh parallel
     for (int i = 0; i < 16; i++) for (int j = 0; j < 16; j++) {
@@ -87,7 +106,7 @@ class Patches(Case):
         self.assertEqual(max(loop["runs"] for loop in tiny["loops"]), 50)
 
 
-class SerialLoops(Case):
+class Plans(Case):
     def entries(self, text):
         """The report's entries, for a program whose arrays are a and b, of which it prints the first."""
         Path("loop.c").write_text(SERIAL % text)
@@ -104,6 +123,14 @@ class SerialLoops(Case):
 
     def test_back_substitution_is_one_run(self):
         self.assertEqual(self.entries(BACK_SUBSTITUTION)[1], [(True, 1, 0)])
+
+    def test_a_long_shift_spares_a_plane(self):
+        report, _ = self.entries(ECHO)
+        self.assertEqual(report["cycles"]["transfer"], 17)
+        self.assertEqual(report["cycles"]["io"], 2 * (1 + 256 * 32 // 256))
+
+    def test_volumes_keep_their_faces_and_may_differ_in_size(self):
+        self.assertEqual(self.entries(FACES + WINDOWS)[1], [(True, 1, 0), (False, 1, 0)])
 
     def test_check_gives_the_estimates_behind_a_choice(self):
         for terms, plan in (2, "unrolled"), (16, "skewed"):

@@ -54,8 +54,10 @@ static double likely_size(px_ir *ir, const px_expr *size) {
 }
 
 static double likely_area(const px_stage *stage) {
-    return likely_size(stage->ir, stage->sides[0].count) *
-           likely_size(stage->ir, stage->sides[1].count);
+    double area = 1;
+    for (const px_side *side = stage->sides; side < stage->sides + 2; side++)
+        area *= likely_size(stage->ir, side->count) + side->margin[0] + side->margin[1];
+    return area;
 }
 
 /* In bytes, if each of the PEs' instructions at the port runs once. */
@@ -75,6 +77,9 @@ static bool write_assembly(void *context) {
 
     px_program *program = stage->builder.program;
     stage->nest->traffic += traffic_of(stage, program);
+    PX_EACH(in, program->code)
+        stage->nest->shifts += px_operation_of(in)->form == PX_FORM_SHIFT;
+
     program->source = stage->nest->source;
     program->is_from_c = true;
     char *text =
@@ -179,20 +184,50 @@ static const char BY_COLUMNS[] =
     "the columns run in turn, which saves working out an address for each element; a smaller mesh, "
     "or a tall grid, has a PE for each row";
 
-static px_replacement in_tiles(const px_task *task, bool is_first_choice) {
+/* Any but the plain plan needs a mesh as large as its grid, or as wide. So that stands behind it.
+ */
+typedef enum { PLAIN, WIDER, WITH_LONG_TAPS } tiled_plan;
+
+static px_mesh_nest *in_tiles(const px_task *task, tiled_plan plan) {
     px_mesh_nest *nest = new_nest(task);
-    nest->is_first_choice = is_first_choice;
+    nest->is_first_choice = plan != PLAIN;
     measure_arrays(nest, &task->banding);
 
     PX_EACH(band, task->banding.bands) {
         px_stage *stage = px_stage_for(nest, PX_STAGE_TILED, band, 1, NULL);
-        stage->needs_whole_grid = is_first_choice && px_is_wavefront(*band);
+        bool is_by_columns = plan == WIDER && px_is_wavefront(*band);
+        stage->has_long_taps = plan == WITH_LONG_TAPS;
+        stage->needs_whole_grid = is_by_columns || stage->has_long_taps;
         build(stage, (*band)->loops[0]);
-        if (stage->needs_whole_grid)
+        if (is_by_columns)
             PX_ADD(nest->ir->arena, nest->routes,
                    (px_remark){(*band)->loops[1]->position, BY_COLUMNS});
     }
-    return conclude(nest, task);
+    return nest;
+}
+
+/* For bringing its elements to the PEs. */
+static double likely_cycles(const px_mesh_nest *nest) {
+    return nest->traffic * 8 / nest->model->port_bits +
+           (double)nest->shifts * (double)nest->model->costs[PX_OP_SHIFT];
+}
+
+/* NULL unless it is cheaper to shift a plane a long way than to bring its array in again. */
+static px_mesh_nest *with_long_taps(const px_task *task, const px_mesh_nest *plain) {
+    const px_stage *stage = plain->stages.items[0];
+    if (plain->stages.count > 1 || stage->bands.items[0]->carry || !px_has_twin_planes(stage))
+        return NULL;
+
+    px_mesh_nest *nest = in_tiles(task, WITH_LONG_TAPS);
+    if (likely_cycles(nest) >= likely_cycles(plain))
+        return NULL;
+
+    const char *why = px_sprint(nest->ir->arena,
+                                "long shifts bring its elements in about %.0f cycles, and a plane "
+                                "for each would take %.0f, as on a smaller mesh it does",
+                                likely_cycles(nest), likely_cycles(plain));
+    PX_ADD(nest->ir->arena, nest->routes, (px_remark){nest->position, why});
+    return nest;
 }
 
 /* The task with chains (plan/chains.c) in the place of some bands. False if none can be had. */
@@ -211,19 +246,21 @@ static bool find_chains(px_task *task) {
     return has_chain;
 }
 
-/* Chains and columns need a mesh as wide as their rows, so the plain plan stands behind them. */
 static px_replacement replace(const px_task *task) {
-    px_replacement plain = in_tiles(task, false);
+    px_mesh_nest *plain_nest = in_tiles(task, PLAIN);
+    px_replacement plain = conclude(plain_nest, task);
     if (plain.refusal.text)
         return plain;
 
     px_task wider = *task;
     if (!find_chains(&wider))
         wider.banding = px_run_by_columns(task->search, task->loop, &task->banding);
-    if (!wider.banding.bands.count)
+    bool is_wider = wider.banding.bands.count > 0;
+    px_mesh_nest *better = is_wider ? in_tiles(&wider, WIDER) : with_long_taps(task, plain_nest);
+    if (!better)
         return plain;
 
-    px_replacement first = in_tiles(&wider, true);
+    px_replacement first = conclude(better, is_wider ? &wider : task);
     if (first.refusal.text)
         return plain;
 

@@ -39,6 +39,7 @@
 
 enum {
     PX_FARTHEST_TAP = 15,
+    PX_FARTHEST_LONG_TAP = 128,
     PX_FARTHEST_LAYER = 4,
     PX_MOST_PLANES = 40,
     PX_MOST_LOCAL_WORDS = 2048
@@ -60,6 +61,7 @@ typedef struct {
     bool is_first_choice; /* another nest for the same loop follows, in case this one cannot run */
     px_sites followers;   /* the later loops of a series, which it runs too */
     double traffic;       /* as in px_replacement */
+    size_t shifts;        /* among its programs' instructions */
     px_exprs assumptions; /* the host tests these, and runs the original loop if one fails */
     px_remarks routes;    /* how each access travels, for `pixmesh check` */
     px_remark refusal;    /* why the mesh cannot run it; if there is one, nothing else counts */
@@ -215,6 +217,7 @@ typedef struct px_stage {
     int levels; /* of the grid: 1 or 2 */
     px_side sides[2];
     PX_VECTOR(px_band *) bands;
+    bool has_long_taps; /* on the arrays that it only reads; tiles would be mostly halo */
     const px_expr *coordinates[2], *frame[2]; /* a PE's column and row, and how many there are */
 
     /* taps.c fills these in, */
@@ -293,6 +296,8 @@ typedef enum {
 px_fit px_fit_of(const px_stage *stage, const px_band *band);
 /* Fills in the planes and the taps, and each side's edge, reach and margin. */
 void px_choose_planes(px_stage *stage);
+/* After that: whether long taps might spare it a plane. */
+bool px_has_twin_planes(const px_stage *stage);
 
 /* across.c: makes it a far tap on the plane, if that suits an access whose origin is so much beyond
  * the plane's. The tap has no plane if no near one was found. */

@@ -149,6 +149,11 @@ static int distance_of(const px_tap *tap) {
     return abs(tap->by[0]) + abs(tap->by[1]);
 }
 
+static bool is_steady(const px_stage *stage, const px_grid_plane *plane) {
+    return plane->depth.motion == PX_STILL &&
+           !px_used(stage->nest->usage, plane->array, PX_WRITTEN);
+}
+
 /* Replaces `best` if that layer of the plane can serve the access from nearer by. */
 static void try_layer(const px_stage *stage, const pattern *p, px_grid_plane *plane, int layer,
                       px_tap *best) {
@@ -157,8 +162,10 @@ static void try_layer(const px_stage *stage, const pattern *p, px_grid_plane *pl
     /* The gap between the origins must be dy rows and dx columns. Try each dy, and solve for dx. */
     px_polynomial gap = px_add_multiple(ir, p->origin, -1, plane->origin);
     gap = px_add_multiple(ir, gap, -layer, p->depth.stride);
-    int most_dx = p->is_fixed[0] ? 0 : PX_FARTHEST_TAP;
-    int most_dy = p->is_fixed[1] ? 0 : PX_FARTHEST_TAP;
+    int farthest =
+        stage->has_long_taps && is_steady(stage, plane) ? PX_FARTHEST_LONG_TAP : PX_FARTHEST_TAP;
+    int most_dx = p->is_fixed[0] ? 0 : farthest;
+    int most_dy = p->is_fixed[1] ? 0 : farthest;
     for (int dy = -most_dy; dy <= most_dy; dy++) {
         px_polynomial rest = px_add_multiple(ir, gap, -dy * stage->sides[1].step, p->strides[1]);
         int64_t across;
@@ -262,6 +269,18 @@ static void add_channels(px_stage *stage, const pattern *p) {
             add_plane(stage, p, px_monomial(stage->ir, (px_term){.factor = channel}));
 }
 
+/* Whether a wavefront reads an array that it writes, but a part that it leaves alone, as a sweep
+ * over one layer of a volume does the next. */
+static bool reads_elsewhere(const pattern *p) {
+    const px_expr *element = p->access->element;
+    if (!px_is_wavefront(p->band) || p->access->writes || !px_finding_of(p->band, element->object))
+        return false;
+    PX_EACH(unsteady, p->band->carry->unsteady)
+        if (*unsteady == element)
+            return false;
+    return true;
+}
+
 /* The nearest tap for an access, on the planes from `first_plane` on or else on a new one. Its
  * plane is NULL if there is none. */
 static px_tap tap_for(px_stage *stage, const pattern *p, size_t first_plane) {
@@ -290,6 +309,8 @@ static px_tap tap_for(px_stage *stage, const pattern *p, size_t first_plane) {
                            px_add_multiple(stage->ir, p->origin, -1, plane->origin), &best);
     }
 
+    if (reads_elsewhere(p))
+        return best; /* array memory is better than a plane that might overlap the written one */
     if (!is_image && !must_be_own)
         try_new_plane(stage, p, centre_of(stage, p), &best);
     if (!is_image)
@@ -299,12 +320,27 @@ static px_tap tap_for(px_stage *stage, const pattern *p, size_t first_plane) {
 
 /* Serving all the accesses to one array */
 
+/* Whether the band only sets a layer's elements from others of that layer, which it leaves alone,
+ * as a[z][y][0] = a[z][y][1] does. */
+static bool copies_within_layer(const px_stage *stage, const pattern *p, const px_tap *read) {
+    PX_EACH(access, p->band->analysis->accesses)
+        if (access->element->object == read->plane->array &&
+            (access->statement != p->access->statement || access->scope != read->loop))
+            return false;
+    PX_EACH(tap, stage->taps)
+        if (tap->band == p->band && tap->plane == read->plane && tap->layer != read->layer)
+            return false;
+    return !p->band->findings.arrays_depend;
+}
+
 /* `written_planes` counts those of the tap's array. */
-static bool is_tap_safe(const pattern *p, const px_tap *tap, size_t written_planes) {
+static bool is_tap_safe(const px_stage *stage, const pattern *p, const px_tap *tap,
+                        size_t written_planes) {
     const px_array_finding *finding = px_finding_of(p->band, tap->element->object);
     if (!finding)
         return true; /* this band only reads the array */
-    if (p->depth.motion == PX_LAYERED && tap->plane->is_written && distance_of(tap) > 0)
+    if (p->depth.motion == PX_LAYERED && tap->plane->is_written && distance_of(tap) > 0 &&
+        !copies_within_layer(stage, p, tap))
         return false; /* the neighbour may have changed that layer already */
     if (finding->is_rewritten || finding->is_tally)
         return false; /* several PEs would hold one element, each with a value of its own */
@@ -323,7 +359,8 @@ static bool is_tap_safe(const pattern *p, const px_tap *tap, size_t written_plan
 /* Whether an access can go through array memory while the array's others use planes. A tiled
  * stage's planes reach the host only when it ends, so until then memory holds the old values. */
 static bool can_use_memory(const px_stage *stage, const pattern *p, const px_host_array *host) {
-    bool wants_old_value = !p->access->writes && !p->access->sees_own && !px_is_wavefront(p->band);
+    bool wants_old_value = !p->access->writes && !p->access->sees_own &&
+                           (!px_is_wavefront(p->band) || reads_elsewhere(p));
     return !host->is_written || (stage->kind == PX_STAGE_TILED && wants_old_value);
 }
 
@@ -386,7 +423,7 @@ static bool place_array(px_stage *stage, patterns all, const px_host_array *host
                 tap.plane->is_written = true;
                 written_planes++;
             }
-            if (!is_tap_safe(p, &tap, written_planes))
+            if (!is_tap_safe(stage, p, &tap, written_planes))
                 return false;
             tap.band = p->band;
             PX_ADD(stage->ir->arena, stage->taps, tap);
@@ -447,4 +484,26 @@ void px_choose_planes(px_stage *stage) {
 
     measure_sides(stage);
     px_confine_planes(stage);
+}
+
+static bool are_twins(const px_stage *stage, const px_grid_plane *a, const px_grid_plane *b) {
+    if (a->array != b->array || !is_steady(stage, a) || !is_steady(stage, b))
+        return false;
+
+    px_polynomial gap = px_add_multiple(stage->ir, a->origin, -1, b->origin);
+    for (int axis = 0; axis < stage->levels; axis++) {
+        int64_t places;
+        if (px_is_multiple(stage->ir, gap, a->strides[axis], &places) &&
+            llabs(places) > PX_FARTHEST_TAP && llabs(places) <= PX_FARTHEST_LONG_TAP)
+            return true;
+    }
+    return false;
+}
+
+bool px_has_twin_planes(const px_stage *stage) {
+    for (size_t i = 0; i < stage->planes.count; i++)
+        for (size_t j = 0; j < i; j++)
+            if (are_twins(stage, stage->planes.items[i], stage->planes.items[j]))
+                return true;
+    return false;
 }

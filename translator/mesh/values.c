@@ -212,10 +212,11 @@ px_lazy px_lazy_neighbour(px_lowering *l, px_lazy value, px_type type, px_hop ho
         return result;
 
     /* An int starts as a sum of one tap. Reals do not, since they may not be added in another
-     * order. */
+     * order; nor does a long tap, for which the planner's matrix has no room. */
     result.hop = hop;
     result.position = l->b->position;
-    if (!px_is_real(type) && !px_is_wide(type)) {
+    bool is_near = abs(hop.by[0]) <= PX_FARTHEST_TAP && abs(hop.by[1]) <= PX_FARTHEST_TAP;
+    if (!px_is_real(type) && !px_is_wide(type) && is_near) {
         PX_ADD(l->ir->arena, result.taps,
                (px_weighted_tap){{hop.by[0], hop.by[1]}, 1, result.position});
         result.hop.by[0] = result.hop.by[1] = 0;

@@ -55,6 +55,7 @@ typedef struct px_carry {
     bool leans_back; /* an iteration may depend on one in an earlier row and a later column */
     bool rewrites;   /* several iterations may write one element */
     PX_VECTOR(px_fence) fences;
+    px_exprs unsteady;        /* the reads of an element that some iteration may write */
     px_selections selections; /* such as the place of an alignment's best score */
 
     const struct px_pivots *pivots; /* if this is set, nothing above counts */

@@ -102,7 +102,7 @@ static px_body with_products_rolled(const px_search *s, const px_stmt *outer, px
     PX_EACH(each, body) {
         px_stmt stmt = **each;
         if (stmt.kind == PX_DO_FOR && px_trip_count(&stmt) > 0)
-            stmt.stays_rolled = is_cheaper_skewed(s, outer, *each, why);
+            stmt.stays_rolled |= is_cheaper_skewed(s, outer, *each, why);
         stmt.body = with_products_rolled(s, outer, stmt.body, why);
         stmt.otherwise = with_products_rolled(s, outer, stmt.otherwise, why);
         px_add_stmt(s->ir, &copy, stmt);

@@ -35,5 +35,8 @@ px_stmt *px_bands_in_triangle(px_inner_search *w, px_stmt *loop);
 /* A single loop, or one assignment, as bands of two levels that lie on the grid of `others`. None
  * if it cannot be. `usage` is that of the serial loop around them all. */
 px_banding px_lay_on_grid(px_search *s, const px_banding *others, px_usage usage, px_stmt *stmt);
+/* The same for a nest of two loops over a face of their volume, given the bands that it has. */
+px_banding px_lay_on_volume(px_search *s, const px_banding *others, px_usage usage,
+                            const px_banding *plain);
 
 #endif

@@ -281,12 +281,29 @@ static bool holds_grid(px_search *s, const px_stmt *loop) {
     return false;
 }
 
+static bool holds_plain_wavefront(px_search *s, const px_stmt *loop) {
+    PX_EACH(inner, loop->body) {
+        if ((*inner)->kind != PX_DO_FOR || (*inner)->stop)
+            continue;
+        px_banding found = px_carry_over_two_loops(s, *inner, false);
+        const px_band *band = found.bands.count ? found.bands.items[0] : NULL;
+        return band && !band->carry->rewrites && !px_has_loop(band->loops[1]->body);
+    }
+    return false;
+}
+
 /* A wavefront whose rows run in turn, and that has a third loop within it, uses one line of PEs at
  * a time. The inner two loops use a whole grid: within them as one band, or else trip by trip. */
 static px_banding better_than_rows(px_search *s, nest *n, px_stmt *loop, px_banding carried) {
     const px_band *band = carried.bands.count ? carried.bands.items[0] : NULL;
-    if (!px_is_wavefront(band) || band->carry->skew[PX_AXIS_X] || !reaches(s, n, 2))
+    if (!px_is_wavefront(band) || !reaches(s, n, 2))
         return carried;
+
+    /* A sweep through a volume would be in array memory. Each of its layers can be in the PEs. */
+    if (band->carry->skew[PX_AXIS_X])
+        return px_has_loop(band->loops[1]->body) && holds_plain_wavefront(s, loop)
+                   ? (px_banding){.is_better_within = true}
+                   : carried;
 
     px_banding inner = try_choice(s, n, INNER_TWO);
     bool is_marked = s->site && s->site->marking != PX_UNMARKED;

@@ -34,6 +34,7 @@ typedef struct {
     px_exprs assumptions;       /* which reshaping relied on; the bands' analyses have more */
     px_verdict verdict;         /* on the loop as it is written */
     bool is_distributed, is_interchanged;
+    bool is_better_within; /* it has no bands only because those of the loops within cost less */
 } px_banding;
 
 /* A search for bands. */

@@ -7,27 +7,33 @@
  *                                                         b[8 * w + x + (Y - 9) * w];
  *
  * What is added to each index is 0, so the nest does the same whatever row is chosen. The other
- * nests show which row, and which strides, will put each element in the PE that holds it. */
+ * nests show which row, and which strides, will put each element in the PE that holds it.
+ *
+ * In the same way two loops over a face of a volume get a third, of one trip. */
 #include "translator/plan/costs.h"
 
-enum { X, Y }; /* the axes */
+enum { X, Y, Z, AXES }; /* Z is that of a volume's layers */
 
-/* An access is to origin + strides[X] * x + strides[Y] * y. */
+/* An access is to origin + strides[X] * x + strides[Y] * y + strides[Z] * z. */
 typedef struct {
-    px_polynomial origin, strides[2];
+    px_polynomial origin, strides[AXES];
 } layout;
 
 typedef struct {
     px_ir *ir;
     const px_banding *others;
-    const px_expr *places[2]; /* on the grid; NULL along the axis that the loop follows */
-    px_object *counters[2];   /* of the new loops, which stay at those places */
+    bool is_face;
+    const px_expr *places[AXES]; /* on the grid; NULL along an axis that a loop follows */
+    px_object *counters[AXES];   /* of the new loops, which stay at those places */
 } rim;
 
 static layout layout_in(px_ir *ir, const px_band *band, const px_access *access) {
     layout l = {px_coefficient(ir, access->polynomial, NULL)};
     l.strides[X] = px_coefficient(ir, access->polynomial, px_get(ir, band->loops[1]->object));
     l.strides[Y] = px_coefficient(ir, access->polynomial, px_get(ir, band->loops[0]->object));
+    for (const px_scope *scope = access->scope; scope->depth > 2; scope = scope->parent)
+        if (scope->depth == 3 && scope->loop && scope->counts)
+            l.strides[Z] = px_coefficient(ir, access->polynomial, px_get(ir, scope->loop->object));
     return l;
 }
 
@@ -40,7 +46,7 @@ static bool find_layout(const rim *r, const px_object *array, layout *found) {
                 continue;
 
             layout l = layout_in(r->ir, *band, access);
-            if (!l.strides[X].count || !l.strides[Y].count)
+            if (!l.strides[X].count || !l.strides[Y].count || (r->is_face && !l.strides[Z].count))
                 continue;
             *found = l;
             is_found = true;
@@ -61,14 +67,17 @@ static const px_expr *strides_in(px_ir *ir, px_polynomial *gap, px_polynomial st
     return px_long(ir, number / length);
 }
 
+static const px_access *first_write(const px_analysis *a) {
+    PX_EACH(access, a->accesses)
+        if (access->writes)
+            return access;
+    return NULL;
+}
+
 /* Finds where on the grid the loop's first write lies. */
 static bool find_places(rim *r, const px_analysis *a, bool is_point) {
     px_ir *ir = r->ir;
-    const px_access *write = NULL;
-    PX_EACH(access, a->accesses)
-        if (!write && access->writes)
-            write = access;
-
+    const px_access *write = first_write(a);
     layout l;
     if (!write || !write->is_affine || !find_layout(r, write->element->object, &l))
         return false;
@@ -94,7 +103,7 @@ static const px_expr *with_new_counters(void *context, const px_expr *e) {
         return NULL;
 
     const px_expr *index = px_rewrite(ir, e->operands[0], with_new_counters, context);
-    for (int axis = X; axis <= Y; axis++) {
+    for (int axis = X; axis < AXES; axis++) {
         if (!r->places[axis])
             continue;
         const px_expr *zero = px_long_sub(ir, px_get(ir, r->counters[axis]), r->places[axis]);
@@ -149,6 +158,104 @@ px_banding px_lay_on_grid(px_search *s, const px_banding *others, px_usage usage
     px_body pieces = px_distribute(s, stmt, &all.assumptions);
     PX_EACH(piece, pieces) {
         px_banding one = lay_piece(s, r, usage, *piece, false);
+        if (!one.bands.count)
+            return one;
+        PX_ADD(ir->arena, all.bands, one.bands.items[0]);
+        px_add_exprs(ir, &all.assumptions, one.assumptions);
+    }
+    return all;
+}
+
+/* Faces */
+
+/* Gives each of the stack's two loops its axis, and the axis that is left a loop of one trip. */
+static bool orient_face(px_search *s, rim *r, const px_stack *stack, px_stmt headers[AXES]) {
+    px_ir *ir = s->ir;
+    const px_access *write = first_write(px_study_loop(s, px_unstack(ir, stack, (int[]){0, 1})));
+    layout l;
+    if (!write || !write->is_affine || !find_layout(r, write->element->object, &l))
+        return false;
+
+    int followed = 0;
+    px_polynomial gap =
+        px_add_multiple(ir, px_coefficient(ir, write->polynomial, NULL), -1, l.origin);
+    for (int axis = X; axis < AXES; axis++) {
+        const px_stmt *header = NULL;
+        for (int level = 0; level < 2; level++) {
+            const px_expr *counter = px_get(ir, stack->headers[level].object);
+            if (px_same_polynomial(px_coefficient(ir, write->polynomial, counter), l.strides[axis]))
+                header = &stack->headers[level];
+        }
+
+        if (header) {
+            headers[axis] = *header;
+            followed |= 1 << (header - stack->headers);
+        } else {
+            r->places[axis] = strides_in(ir, &gap, l.strides[axis]);
+            headers[axis] = single_trip(ir, r->places[axis], stack->headers[0].position);
+            r->counters[axis] = headers[axis].object;
+        }
+    }
+    return followed == 3 && !gap.count && (r->places[X] || r->places[Y] || r->places[Z]);
+}
+
+static px_banding lay_face(px_search *s, rim r, px_usage usage, const px_band *face, px_body body) {
+    px_ir *ir = s->ir;
+    px_stack plain = {2, {*face->loops[0], *face->loops[1]}, .body = body};
+    plain.headers[0].band = NULL;
+    px_stack stack = px_stack_of(s, px_unstack(ir, &plain, (int[]){0, 1}));
+    px_stmt headers[AXES];
+    if (!px_deepen(s, &stack) || !orient_face(s, &r, &stack, headers))
+        return (px_banding){0};
+    for (int axis = X; axis < AXES; axis++)
+        if (r.places[axis] && !px_is_invariant(usage, r.places[axis]))
+            return (px_banding){0};
+
+    headers[Z].body = px_rewrite_body(ir, stack.body, with_new_counters, &r);
+    headers[Z].stays_rolled = true;
+    stack.headers[0] = headers[Y];
+    stack.headers[1] = headers[X];
+    stack.body = px_alone(ir, px_new_stmt(ir, headers[Z]));
+    return px_band_of_two(s, &stack);
+}
+
+/* Whether its iterations may run in any order, and leave no variable behind. */
+static bool is_plain_nest(const px_band *band) {
+    PX_EACH(scalar, band->findings.scalars)
+        if (scalar->is_reduction || scalar->is_needed)
+            return false;
+    return band->levels == 2 && !band->carry && !band->findings.arrays_depend &&
+           !band->findings.selections.count && !px_has_loop(band->loops[1]->body);
+}
+
+px_banding px_lay_on_volume(px_search *s, const px_banding *others, px_usage usage,
+                            const px_banding *plain) {
+    px_ir *ir = s->ir;
+    const px_band *face = plain->bands.count == 1 ? plain->bands.items[0] : NULL;
+    if (!face || !is_plain_nest(face))
+        return (px_banding){0};
+
+    /* One nest often sets two faces. Each write gets a nest, with the variables that precede it. */
+    px_banding all = {0};
+    px_add_exprs(ir, &all.assumptions, plain->assumptions);
+    px_add_exprs(ir, &all.assumptions, face->analysis->assumptions);
+    px_body lead = {0};
+    PX_EACH(each, face->loops[1]->body) {
+        const px_stmt *stmt = *each;
+        bool sets_variable = stmt->kind == PX_DO_ASSIGN && stmt->target->op == PX_C_VARIABLE &&
+                             px_is_invariant((px_usage){0}, stmt->value);
+        if (sets_variable || stmt->kind == PX_DO_DECLARE) {
+            PX_ADD(ir->arena, lead, *each);
+            continue;
+        }
+
+        px_body body = {0};
+        px_extend(ir, &body, lead);
+        PX_ADD(ir->arena, body, *each);
+        px_banding one = {0};
+        if (stmt->kind == PX_DO_ASSIGN)
+            one = lay_face(s, (rim){ir, others, .is_face = true}, usage, face,
+                           px_copy_body(ir, body));
         if (!one.bands.count)
             return one;
         PX_ADD(ir->arena, all.bands, one.bands.items[0]);

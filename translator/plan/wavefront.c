@@ -51,6 +51,12 @@ static bool try_fence(distances *d, const px_access *read) {
     return true;
 }
 
+static bool may_meet(const px_analysis *a, const px_access *first, const px_access *second) {
+    isl_set *both = isl_set_intersect(isl_map_range(isl_map_copy(first->subscripts)),
+                                      isl_map_range(isl_map_copy(second->subscripts)));
+    return !px_is_never(a, both);
+}
+
 static void measure_array(distances *d, px_object *array) {
     px_analysis *a = d->band->analysis;
     px_recover_subscripts(a, array);
@@ -60,7 +66,11 @@ static void measure_array(distances *d, px_object *array) {
         if (!write->writes || write->element->object != array)
             continue;
         PX_EACH(other, a->accesses) {
-            if (other->element->object != array || try_fence(d, other))
+            if (other->element->object != array)
+                continue;
+            if (!other->writes && may_meet(a, write, other))
+                PX_ADD(a->ir->arena, d->carry->unsteady, other->element);
+            if (try_fence(d, other))
                 continue;
 
             isl_set *after_write = forward_gaps(write, other);

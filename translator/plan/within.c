@@ -90,6 +90,29 @@ static px_banding laid_on_grid(const px_inner_search *w, px_stmt *stmt) {
     return px_lay_on_grid(w->search, w->grid, usage_of_serial_loop(w), stmt);
 }
 
+static px_banding laid_on_volume(const px_inner_search *w, px_stmt *loop) {
+    px_banding plain = px_find_bands(w->search, loop);
+    return px_lay_on_volume(w->search, w->grid, usage_of_serial_loop(w), &plain);
+}
+
+static bool has_volume(const px_banding *found) {
+    PX_EACH(band, found->bands)
+        if ((*band)->levels == 2 && px_has_loop((*band)->loops[1]->body))
+            return true;
+    return false;
+}
+
+/* How many loops lie one within another. */
+static int depth_of(px_body body) {
+    int deepest = 0;
+    PX_EACH(s, body) {
+        int within = depth_of((*s)->body) + ((*s)->kind == PX_DO_FOR || (*s)->kind == PX_DO_REPEAT);
+        int otherwise = depth_of((*s)->otherwise);
+        deepest = PX_MAX(deepest, PX_MAX(within, otherwise));
+    }
+    return deepest;
+}
+
 /* False, having added nothing, unless it sets one element of the grid. */
 static bool try_point(px_inner_search *w, px_stmt *stmt, px_body *to) {
     if (!w->grid || !stmt->target || stmt->target->op != PX_C_ELEMENT)
@@ -115,6 +138,8 @@ static bool try_loop(px_inner_search *w, px_stmt *loop, px_body *to) {
     px_banding banding = {0};
     if (w->grid && !loop->stop && !px_has_loop(loop->body))
         banding = laid_on_grid(w, loop);
+    else if (w->grid && !loop->stop && has_volume(w->grid) && depth_of(loop->body) == 1)
+        banding = laid_on_volume(w, loop);
     if (!banding.bands.count && !is_wanted)
         return false;
 
@@ -191,17 +216,20 @@ const px_object *px_array_of_lone_loop(px_ir *ir, px_body body) {
     return NULL;
 }
 
-/* Whether a grid's arrays may also be written by a single loop, or by no band at all. */
+/* Whether a grid's arrays may also be written by a nest of fewer loops, or by no band at all. */
 static bool may_have_rims(px_ir *ir, const px_banding *found, px_body whole) {
     size_t grids = 0;
-    PX_EACH(band, found->bands)
+    bool has_face = false;
+    PX_EACH(band, found->bands) {
         grids += (*band)->levels == 2;
+        has_face |= has_volume(found) && !px_has_loop((*band)->loops[(*band)->levels - 1]->body);
+    }
 
     bool writes_between = false;
     px_usage serial = px_usage_between_bands(ir, whole);
     PX_EACH(object, ir->objects)
         writes_between |= (*object)->is_array && px_used(serial, *object, PX_WRITTEN);
-    return grids && (grids < found->bands.count || writes_between);
+    return grids && (grids < found->bands.count || has_face || writes_between);
 }
 
 px_stmt *px_bands_in_serial_loop(px_inner_search *w, px_stmt *loop) {
