@@ -96,8 +96,8 @@ static bool run_program(viewing *v, const char *executable, const char *folder) 
         v->wanted ? px_sprint(&v->tools.arena, "the loop at line %d", v->wanted) : "any loop";
     const char *ending = status < 0 ? px_sprint(&v->tools.arena, "on signal %d", -status)
                                     : px_sprint(&v->tools.arena, "with status %d", status);
-    return px_fail(v->error, "%s ended %s, and pass %d of %s on the mesh was not captured",
-                   v->line->program, ending, pass, loop);
+    return px_fail(v->error, "%s ended %s, and left no pass %d of %s to show", v->line->program,
+                   ending, pass, loop);
 }
 
 /* The job becomes the captured program, with the mesh that it ran on. */

@@ -60,6 +60,7 @@ TEST(mistakes_are_named) {
         {"shift r0, r0, northest", "northeast"},
         {".program \"open", "no closing quote"},
         {"mov r0, −1", "plain ASCII"},
+        {".line 3\nhalt", "name the source first"},
         {"; only a comment", "holds no instructions"},
     };
     for (size_t i = 0; i < PX_COUNT(cases); i++)
@@ -74,6 +75,31 @@ TEST(text_as_people_type_it) {
     assert_string_equal(clean, messy);
     free(clean);
     free(messy);
+}
+
+TEST(compiled_code_carries_its_source) {
+    px_program *program =
+        assemble(".source \"a.c\"\n.quote |int a; // \"|\r\n.quote |\n.quote |\ta++;\n"
+                 ".line 3, 2\n.name \"a\"\ntop: add r0, r0, 1\nneg r1, r0\n"
+                 ".line 99\nhalt\n");
+    char *printed = px_print_with_source(program);
+    px_program *again = assemble(printed);
+    const px_instruction *code = again->code.items;
+    assert_contains(printed, ".pixmesh 3");
+    assert_string_equal(again->source.name, "a.c");
+    assert_string_equal(again->source.text, "int a; // \"|\n\n\ta++;\n");
+    assert_string_equal(code[1].variable, "a");
+    assert_null(code[2].variable);
+    assert_int_equal(code[2].position.line, 3);
+    assert_int_equal(code[3].position.line, 99);
+
+    /* Without the source, older releases can still read it. */
+    char *plain = px_print_program(again);
+    assert_contains(plain, ".pixmesh 1");
+    free(plain);
+    free(printed);
+    px_program_free(again);
+    px_program_free(program);
 }
 
 TEST(named_registers_avoid_numbered_ones) {
@@ -156,6 +182,7 @@ int main(void) {
         cmocka_unit_test(errors_show_the_line_and_a_caret),
         cmocka_unit_test(mistakes_are_named),
         cmocka_unit_test(text_as_people_type_it),
+        cmocka_unit_test(compiled_code_carries_its_source),
         cmocka_unit_test(named_registers_avoid_numbered_ones),
         cmocka_unit_test(settings_reach_parameters),
         cmocka_unit_test(printing_and_assembling_are_inverse),

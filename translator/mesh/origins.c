@@ -71,11 +71,19 @@ px_lazy px_named(px_lowering *l, px_lazy value, const px_object *variable) {
     return value;
 }
 
+/* A guarded load's register is cleared first, and that zero is no value of the variable. */
+static bool only_clears(const px_code *code, const px_instruction *in) {
+    const px_instruction *next = in + 1;
+    return next < code->items + code->count && px_is_copy(in) && px_varies(next->guard) &&
+           px_reads_array(next) && px_same_operand(next->results[0], in->results[0]);
+}
+
 void px_write_names(const px_lowering *l) {
     const char **kept = PX_NEW(l->ir->arena, const char *, l->ir->objects.count);
     PX_EACH(in, l->b->program->code) {
         px_operand result = in->results[0];
-        if (in->result_count != 1 || result.number >= l->holders[result.file].count)
+        if (in->result_count != 1 || result.number >= l->holders[result.file].count ||
+            only_clears(&l->b->program->code, in))
             continue;
         const px_object *variable = l->holders[result.file].items[result.number];
         if (variable && !kept[variable->number])
