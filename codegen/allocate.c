@@ -314,9 +314,9 @@ static void make_physical(const allocation *a, px_operand *operand, size_t used[
 
 /* Where a copy is dropped, the register's last writer takes the name of the copy's variable. */
 static void hand_on_name(px_instruction *code, size_t count, const px_instruction *copy) {
-    while (copy->variable && count-- > 0) {
+    while (copy->names.first && count-- > 0) {
         if (px_same_operand(code[count].results[0], copy->results[0])) {
-            code[count].variable = copy->variable;
+            code[count].names = copy->names;
             return;
         }
     }

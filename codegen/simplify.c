@@ -124,8 +124,8 @@ bool px_share_subexpressions(const px_compilation *c) {
             slot = (slot + 1) % slot_count;
         if (slots[slot] && slots[slot] >= last_label) {
             result->replacement = slots[slot]->results[0];
-            if (!slots[slot]->variable)
-                slots[slot]->variable = instruction->variable;
+            if (!slots[slot]->names.first)
+                slots[slot]->names = instruction->names;
         } else {
             slots[slot] = instruction;
         }
@@ -272,7 +272,7 @@ bool px_fold_copies(const px_compilation *c) {
             producer->guard = copy->guard;
             producer->guard_negated = copy->guard_negated;
             producer->note = copy->note ? copy->note : producer->note;
-            producer->variable = copy->variable ? copy->variable : producer->variable;
+            producer->names = copy->names.first ? copy->names : producer->names;
         } else {
             program->code.items[kept++] = *copy;
         }

@@ -67,6 +67,11 @@ typedef struct {
     };
 } px_operand;
 
+/* What a result is called in the C that it came from. After `v = in[y][x]` it has two names. */
+typedef struct {
+    const char *first, *second; /* the second may be NULL, or both */
+} px_source_names;
+
 typedef struct {
     px_opcode opcode;
     /* A word register here is the activity predicate: PEs where it is 0 sit the instruction out.
@@ -84,7 +89,7 @@ typedef struct {
     px_position position;
     const char *region; /* may be NULL, as may the note */
     const char *note;
-    const char *variable; /* of the source, that its result holds; may be NULL */
+    px_source_names names;
 } px_instruction;
 
 typedef enum { PX_ROLE_INPUT, PX_ROLE_OUTPUT, PX_ROLE_SCRATCH, PX_ROLE_LIST } px_role;

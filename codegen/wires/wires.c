@@ -20,7 +20,8 @@ static void split_diagonal(px_rewirer *w, const px_instruction *diagonal) {
     first.guard_negated = false;
     px_instruction second = is_guarded ? *diagonal : first;
     first.direction = legs.ways[PX_AXIS_X];
-    first.note = first.variable = NULL;
+    first.note = NULL;
+    first.names = (px_source_names){0};
     second.direction = legs.ways[PX_AXIS_Y];
 
     /* The packet rests in its results on the way, unless some PEs must keep what those hold. */

@@ -43,9 +43,14 @@ bool px_parse_origin_line(px_parser *p) {
     return px_at_line_end(p) || px_take_integer(p, 1, INT_MAX, &position->column);
 }
 
-/* .name "variable" */
+/* .name "variable" ["variable"] */
 bool px_parse_name(px_parser *p) {
-    return take_string(p, "a variable's name", &p->origin.variable);
+    px_source_names *names = &p->origin.names;
+    *names = (px_source_names){0};
+    if (!take_string(p, "a variable's name", &names->first))
+        return false;
+    px_accept(p, ',');
+    return px_at_line_end(p) || take_string(p, "a second name", &names->second);
 }
 
 /* A check speaks of the assembly itself. */
@@ -57,9 +62,9 @@ void px_give_origin(px_parser *p, px_instruction *instruction) {
     if (follows_origin(p))
         instruction->position = p->origin.position;
     if (instruction->result_count > 0)
-        instruction->variable = p->origin.variable;
+        instruction->names = p->origin.names;
     if (instruction->opcode != PX_OP_LABEL)
-        p->origin.variable = NULL;
+        p->origin.names = (px_source_names){0};
 }
 
 bool px_adopt_origin(px_parser *p) {

@@ -39,7 +39,7 @@ typedef struct {
     const char *file; /* NULL if the assembly is its own source */
     px_text text;
     px_position position;
-    const char *variable;
+    px_source_names names;
 } px_quoted_source;
 
 typedef struct {

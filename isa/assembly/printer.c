@@ -248,9 +248,10 @@ static void print_origin(px_text *text, const px_instruction *in, px_position *l
         px_text_add(text, ".line %d, %d\n", in->position.line, PX_MAX(in->position.column, 1));
     *latest = in->position;
 
-    if (in->variable) {
+    if (in->names.first) {
         px_text_add(text, ".name");
-        print_string(text, in->variable);
+        print_string(text, in->names.first);
+        print_string(text, in->names.second);
         px_text_add(text, "\n");
     }
 }

@@ -80,7 +80,7 @@ TEST(text_as_people_type_it) {
 TEST(compiled_code_carries_its_source) {
     px_program *program =
         assemble(".source \"a.c\"\n.quote |int a; // \"|\r\n.quote |\n.quote |\ta++;\n"
-                 ".line 3, 2\n.name \"a\"\ntop: add r0, r0, 1\nneg r1, r0\n"
+                 ".line 3, 2\n.name \"a\", \"b\"\ntop: add r0, r0, 1\nneg r1, r0\n"
                  ".line 99\nhalt\n");
     char *printed = px_print_with_source(program);
     px_program *again = assemble(printed);
@@ -88,8 +88,9 @@ TEST(compiled_code_carries_its_source) {
     assert_contains(printed, ".pixmesh 3");
     assert_string_equal(again->source.name, "a.c");
     assert_string_equal(again->source.text, "int a; // \"|\n\n\ta++;\n");
-    assert_string_equal(code[1].variable, "a");
-    assert_null(code[2].variable);
+    assert_string_equal(code[1].names.first, "a");
+    assert_string_equal(code[1].names.second, "b");
+    assert_null(code[2].names.first);
     assert_int_equal(code[2].position.line, 3);
     assert_int_equal(code[3].position.line, 99);
 

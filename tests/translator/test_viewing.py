@@ -89,7 +89,7 @@ class ImageFunction(Case):
         best = [mixed // (own | 1)]
         for _ in range(5):
             best.append(best[-1] >> 1 | own)
-        history = {"west": [west], "product": [own * west], "mixed": [mixed], "best": best}
+        history = {"in": [own], "own": [own], "west": [west], "product": [own * west], "mixed": [mixed], "best": best}
 
         script = "".join(f"print {name} 1 1 4 3\n" for name in history) + "step\n"
         for words in ([], ["--machine-set", "registers=5", "--engine", "reference"]):

@@ -36,6 +36,13 @@ typedef struct {
     const px_object *variable; /* that it was assigned to; may be NULL */
 } px_lazy;
 
+/* What a register holds. */
+typedef struct {
+    const px_object *first;  /* the variable that it was first given to; may be NULL */
+    const px_object *second; /* a plane if that is none, or the other way round; may be NULL */
+    size_t writes;
+} px_holder;
+
 /* Which PEs are running the code that is being lowered. Both are absent if all are. */
 typedef struct {
     px_operand where; /* nonzero in those PEs */
@@ -75,8 +82,8 @@ typedef struct {
     PX_VECTOR(px_divergence *) divergences;
     PX_VECTOR(px_lazy *) spare_tables; /* that px_save_values may use again */
 
-    px_position statement;                               /* of the one in hand */
-    PX_VECTOR(const px_object *) holders[PX_FILE_COUNT]; /* by register: its variable, or NULL */
+    px_position statement;                       /* of the one in hand */
+    PX_VECTOR(px_holder) holders[PX_FILE_COUNT]; /* by register */
 } px_lowering;
 
 /* values.c */

@@ -49,17 +49,26 @@ void px_quote_lines(px_program *program, px_source source, px_arena *arena) {
 
 /* Names */
 
+static bool is_plane(const px_lowering *l, const px_object *variable) {
+    PX_EACH(plane, l->stage->planes)
+        if (variable == (*plane)->entry || variable == (*plane)->updated)
+            return true;
+    return false;
+}
+
 void px_note_holder(px_lowering *l, px_operand operand, const px_object *variable) {
     if (operand.kind != PX_REGISTER || !variable)
         return;
     while (l->holders[operand.file].count <= operand.number)
-        PX_ADD(l->ir->arena, l->holders[operand.file], NULL);
+        PX_ADD(l->ir->arena, l->holders[operand.file], (px_holder){0});
 
     /* After `b = a`, the register is still a's. The translator's own variables have names too,
      * which would only puzzle the reader. */
-    const px_object **holder = &l->holders[operand.file].items[operand.number];
-    if (!*holder && px_has_word(l->stage->nest->source.text, variable->name))
-        *holder = variable;
+    px_holder *holder = &l->holders[operand.file].items[operand.number];
+    const px_object **vacancy = holder->first ? &holder->second : &holder->first;
+    bool is_of_new_kind = !holder->first || is_plane(l, holder->first) != is_plane(l, variable);
+    if (!*vacancy && is_of_new_kind && px_has_word(l->stage->nest->source.text, variable->name))
+        *vacancy = variable;
 }
 
 px_lazy px_named(px_lowering *l, px_lazy value, const px_object *variable) {
@@ -78,16 +87,38 @@ static bool only_clears(const px_code *code, const px_instruction *in) {
            px_reads_array(next) && px_same_operand(next->results[0], in->results[0]);
 }
 
+static px_holder *holder_of(const px_lowering *l, const px_instruction *in) {
+    px_operand result = in->results[0];
+    if (in->result_count != 1 || result.number >= l->holders[result.file].count)
+        return NULL;
+    return &l->holders[result.file].items[result.number];
+}
+
+/* `kept` has the program's copy of each name so far. */
+static const char *name_of(const px_lowering *l, const px_object *variable, const char **kept) {
+    if (variable && !kept[variable->number])
+        kept[variable->number] = px_keep(l->b, "%.*s", LONGEST_QUOTE, variable->name);
+    return variable ? kept[variable->number] : NULL;
+}
+
 void px_write_names(const px_lowering *l) {
+    const px_code *code = &l->b->program->code;
+    PX_EACH(in, *code)
+        if (holder_of(l, in))
+            holder_of(l, in)->writes++;
+
     const char **kept = PX_NEW(l->ir->arena, const char *, l->ir->objects.count);
-    PX_EACH(in, l->b->program->code) {
-        px_operand result = in->results[0];
-        if (in->result_count != 1 || result.number >= l->holders[result.file].count ||
-            only_clears(&l->b->program->code, in))
+    PX_EACH(in, *code) {
+        const px_holder *holder = holder_of(l, in);
+        if (!holder || only_clears(code, in))
             continue;
-        const px_object *variable = l->holders[result.file].items[result.number];
-        if (variable && !kept[variable->number])
-            kept[variable->number] = px_keep(l->b, "%.*s", LONGEST_QUOTE, variable->name);
-        in->variable = variable ? kept[variable->number] : NULL;
+
+        /* A register that changes goes on as the first alone. */
+        const char *first = name_of(l, holder->first, kept);
+        const char *second = holder->writes == 1 ? name_of(l, holder->second, kept) : NULL;
+        if (second && is_plane(l, holder->first))
+            in->names = (px_source_names){second, first};
+        else
+            in->names = (px_source_names){first, second};
     }
 }

@@ -1,6 +1,5 @@
 /* Naming what there is to see in a PE, and values it. */
 #include "viewer/debugger/session.h"
-#include "viewer/debugger/variables.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -37,17 +36,17 @@ static bool find_register(const px_program *program, const char *name, px_operan
     return true;
 }
 
-static px_layer layer_set_by(const px_instruction *in, px_type type) {
-    px_layer layer = {PX_LAYER_VARIABLE, in->results[0], .type = type};
-    snprintf(layer.variable, sizeof layer.variable, "%s", in->variable);
+static px_layer variable_layer(const char *name, px_operand first, px_type type) {
+    px_layer layer = {PX_LAYER_VARIABLE, first, .type = type};
+    snprintf(layer.variable, sizeof layer.variable, "%.63s", name);
     return layer;
 }
 
 static bool find_layer(const px_program *program, char *name, px_layer *layer,
                        px_suggestion *suggestion) {
-    const px_instruction *first = px_first_assignment(program, name, suggestion);
-    if (first) {
-        *layer = layer_set_by(first, layer->type);
+    px_operand first = px_first_register_of(program, name, suggestion);
+    if (first.kind != PX_ABSENT) {
+        *layer = variable_layer(name, first, layer->type);
         return true;
     }
 
@@ -78,11 +77,10 @@ static bool find_layer(const px_program *program, char *name, px_layer *layer,
 }
 
 static bool refuse_variable(const px_program *program, const char *name, px_error *error) {
-    const px_instruction *firsts[PX_MOST_OFFERED_VARIABLES];
-    size_t count = px_list_variables(program, firsts, PX_COUNT(firsts));
+    px_variable_list held = px_list_variables(program);
     px_passage others = {""};
-    for (size_t i = 0; i < count; i++)
-        px_say(&others, "%s%s", i ? ", " : "; the PEs hold ", firsts[i]->variable);
+    for (size_t i = 0; i < held.count; i++)
+        px_say(&others, "%s%s", i ? ", " : "; the PEs hold ", held.names[i]);
     return px_misuse(error, "no register holds '%s': it is not used here, or was optimised away%s",
                      name, others.text);
 }
@@ -152,10 +150,9 @@ size_t px_list_layers(const px_session *s, px_layer layers[PX_MOST_LAYERS]) {
     size_t count = 0;
     layers[count++] = (px_layer){PX_LAYER_PICTURE};
 
-    const px_instruction *firsts[PX_MOST_OFFERED_VARIABLES];
-    size_t variable_count = px_list_variables(s->replay.program, firsts, PX_COUNT(firsts));
-    for (size_t i = 0; i < variable_count; i++)
-        layers[count++] = layer_set_by(firsts[i], PX_TYPE_NONE);
+    px_variable_list held = px_list_variables(s->replay.program);
+    for (size_t i = 0; i < held.count; i++)
+        layers[count++] = variable_layer(held.names[i], held.registers[i], PX_TYPE_NONE);
 
     /* The registers that the program ever writes. */
     for (px_register_file file = PX_WORD; file <= PX_WIDE; file++)

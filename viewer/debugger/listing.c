@@ -100,8 +100,8 @@ static bool list_instruction(px_listing *l, const px_instruction *in,
     px_print_instruction(&text, l->program, in);
     if (in->note && !l->is_compiled)
         px_text_add(&text, " ; %s", in->note);
-    if (in->variable)
-        px_text_add(&text, " ; %s", in->variable);
+    if (in->names.first)
+        px_text_add(&text, " ; %s", in->names.first);
     char *finished = px_text_finish(&text);
 
     l->row_of[in - l->program->code.items] = l->rows.count;

@@ -4,7 +4,6 @@
 #include "viewer/debugger/narration.h"
 
 #include "base/quote.h"
-#include "viewer/debugger/variables.h"
 
 #include <stdlib.h>
 

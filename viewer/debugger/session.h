@@ -6,6 +6,7 @@
 #include "viewer/debugger/contents.h"
 #include "viewer/debugger/listing.h"
 #include "viewer/debugger/trail.h"
+#include "viewer/debugger/variables.h"
 
 /* All that is needed to open it, and to open it again when its file has changed. */
 typedef struct {
@@ -102,7 +103,6 @@ px_layer px_locate_layer(const px_session *s, px_layer layer);
 /* By the variable that it holds now, if it holds one. */
 px_string px_name_register(const px_session *s, px_operand operand);
 /* Those worth offering, in a fixed order. Gives how many there are. */
-enum { PX_MOST_OFFERED_VARIABLES = 24 };
 enum { PX_MOST_LAYERS = 2 * PX_MOST_REGISTERS + PX_MOST_OFFERED_VARIABLES + 8 };
 size_t px_list_layers(const px_session *s, px_layer layers[PX_MOST_LAYERS]);
 px_layer_values px_read_layer(const px_session *s, px_layer layer);

@@ -2,23 +2,29 @@
 
 #include "base/arena.h"
 
+static bool is_named(const char *name, const char *variable) {
+    return name && strcmp(name, variable) == 0;
+}
+
 static bool sets(const px_instruction *in, const char *variable) {
-    return in->variable && strcmp(in->variable, variable) == 0;
+    return is_named(in->names.first, variable) || is_named(in->names.second, variable);
 }
 
 /* A guarded instruction only changes the variable that is there, unless it names another. */
 static bool replaces(const px_instruction *in, px_operand operand) {
     for (int i = 0; i < in->result_count; i++)
         if (px_same_operand(in->results[i], operand))
-            return in->variable || !px_varies(in->guard);
+            return in->names.first || !px_varies(in->guard);
     return false;
 }
 
-static const char *last_given(const px_program *program, size_t before, px_operand operand) {
+/* The instruction whose names the register has, or NULL. */
+static const px_instruction *last_writer(const px_program *program, size_t before,
+                                         px_operand operand) {
     for (size_t i = before; i-- > 0;) {
         const px_instruction *in = &program->code.items[i];
         if (replaces(in, operand))
-            return px_same_operand(in->results[0], operand) ? in->variable : NULL;
+            return px_same_operand(in->results[0], operand) ? in : NULL;
     }
     return NULL;
 }
@@ -26,43 +32,55 @@ static const char *last_given(const px_program *program, size_t before, px_opera
 px_operand px_register_of(const px_program *program, size_t before, const char *variable) {
     for (size_t i = before; i-- > 0;) {
         const px_instruction *in = &program->code.items[i];
-        if (!sets(in, variable))
-            continue;
-        const char *held = last_given(program, before, in->results[0]);
-        return held && strcmp(held, variable) == 0 ? in->results[0] : (px_operand){0};
+        if (sets(in, variable))
+            return last_writer(program, before, in->results[0]) == in ? in->results[0]
+                                                                      : (px_operand){0};
     }
     return (px_operand){0};
 }
 
 const char *px_variable_in(const px_program *program, size_t before, px_operand operand) {
-    const char *variable = program->is_from_c ? last_given(program, before, operand) : NULL;
-    if (variable && px_same_operand(px_register_of(program, before, variable), operand))
-        return variable;
+    const px_instruction *in = program->is_from_c ? last_writer(program, before, operand) : NULL;
+    if (!in)
+        return NULL;
+
+    const char *names[] = {in->names.first, in->names.second, NULL};
+    for (const char **name = names; *name; name++)
+        if (px_same_operand(px_register_of(program, before, *name), operand))
+            return *name;
     return NULL;
 }
 
 /* One that is first a scalar and then differs from PE to PE counts as the PEs'. */
-const px_instruction *px_first_assignment(const px_program *program, const char *name,
-                                          px_suggestion *suggestion) {
-    const px_instruction *found = NULL;
+px_operand px_first_register_of(const px_program *program, const char *variable,
+                                px_suggestion *suggestion) {
+    px_operand found = {0};
     PX_EACH(in, program->code) {
-        if (sets(in, name) &&
-            (!found || (!px_varies(found->results[0]) && px_varies(in->results[0]))))
-            found = in;
-        if (in->variable && !found)
-            px_suggest(suggestion, in->variable);
+        if (sets(in, variable) && (!found.kind || (!px_varies(found) && px_varies(in->results[0]))))
+            found = in->results[0];
+
+        const char *names[] = {in->names.first, in->names.second, NULL};
+        for (const char **name = names; *name && !found.kind; name++)
+            px_suggest(suggestion, *name);
     }
     return found;
 }
 
-size_t px_list_variables(const px_program *program, const px_instruction **firsts, size_t most) {
-    size_t count = 0;
-    PX_EACH(in, program->code) {
-        bool is_new = in->variable && px_varies(in->results[0]) && count < most;
-        for (size_t i = 0; is_new && i < count; i++)
-            is_new = !sets(firsts[i], in->variable);
-        if (is_new)
-            firsts[count++] = in;
+static void offer(px_variable_list *list, const char *name, px_operand operand) {
+    for (size_t i = 0; name && i < list->count; i++)
+        if (strcmp(list->names[i], name) == 0)
+            return;
+    if (name && px_varies(operand) && list->count < PX_MOST_OFFERED_VARIABLES) {
+        list->names[list->count] = name;
+        list->registers[list->count++] = operand;
     }
-    return count;
+}
+
+px_variable_list px_list_variables(const px_program *program) {
+    px_variable_list list = {0};
+    PX_EACH(in, program->code) {
+        offer(&list, in->names.first, in->results[0]);
+        offer(&list, in->names.second, in->results[0]);
+    }
+    return list;
 }

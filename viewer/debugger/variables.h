@@ -13,11 +13,19 @@ const char *px_variable_in(const px_program *program, size_t before, px_operand 
 /* Absent if the variable has not been set, or its register has been used again. */
 px_operand px_register_of(const px_program *program, size_t before, const char *variable);
 
-/* The first instruction that sets it, or NULL. Each name of the program is offered as a suggestion.
- */
-const px_instruction *px_first_assignment(const px_program *program, const char *name,
-                                          px_suggestion *suggestion);
-/* For each that the PEs hold, the first instruction that sets it. Gives how many, up to `most`. */
-size_t px_list_variables(const px_program *program, const px_instruction **firsts, size_t most);
+/* Absent if there is no such variable. The program's names are then offered as suggestions. */
+px_operand px_first_register_of(const px_program *program, const char *variable,
+                                px_suggestion *suggestion);
+
+enum { PX_MOST_OFFERED_VARIABLES = 24 };
+
+/* The first of those that the PEs hold, each with its first register. */
+typedef struct {
+    const char *names[PX_MOST_OFFERED_VARIABLES];
+    px_operand registers[PX_MOST_OFFERED_VARIABLES];
+    size_t count;
+} px_variable_list;
+
+px_variable_list px_list_variables(const px_program *program);
 
 #endif
