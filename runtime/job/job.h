@@ -167,8 +167,8 @@ bool px_job_prepare(px_job *job, px_array_set wanted, px_error *error);
 /* The program that a built job would have with other parameters, or on another machine. */
 px_program *px_job_remake_program(const px_job *job, px_settings settings,
                                   const px_machine *machine, px_error *error);
-/* Its program as assembly, before the layout, the wires or a sequence rewrote it. The caller frees
- * it. */
+/* Its program as assembly, before the layout, the wires or a sequence rewrote it; with its
+ * source, if that is C. The caller frees it. */
 char *px_print_own_program(const px_run *run);
 /* For simulating what px_job_prepare has made. */
 px_simulator_options px_job_simulation(px_job *job);

@@ -195,8 +195,9 @@ bool px_job_prepare(px_job *job, px_array_set wanted, px_error *error) {
 
 char *px_print_own_program(const px_run *run) {
     if (run->unfolded)
-        return px_print_program(run->unfolded);
+        return px_print_with_source(run->unfolded);
     if (run->unwired)
-        return px_print_program(run->unwired);
-    return run->video.own_listing ? strdup(run->video.own_listing) : px_print_program(run->program);
+        return px_print_with_source(run->unwired);
+    return run->video.own_listing ? strdup(run->video.own_listing)
+                                  : px_print_with_source(run->program);
 }

@@ -12,9 +12,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 from browser import CHROMIUM, PATIENCE, Browser
-from harness import ASTRONAUT, CAMERA, PIXMESH, SANITIZED, Case, read_with_opencv
+from harness import ASTRONAUT, CAMERA, PIXMESH, ROOT, SANITIZED, Case, read_with_opencv
 
 HAS_PAGE = (Path(PIXMESH).parents[1] / "lib/pixmesh/page.html").exists()
+HAS_FRONT_END = (Path(PIXMESH).parents[1] / "lib/pixmesh/libfront-end.so.0").exists()
 SKIPPED = 77
 
 DOUBLE = ".pixmesh 1\n.input image\n.output result\nin r0, image\nadd r0, r0, r0\nout result, r0\n"
@@ -124,6 +125,26 @@ class Page(Case):
                 native = np.load("native.npy")
                 samples = self.browser.evaluate("app.simulator.call('finalOutput').then(a => [...a.picture.samples])")
                 self.assertEqual(bytes(samples), (np.moveaxis(native, 2, 0) if native.ndim == 3 else native).tobytes())
+
+    @unittest.skipUnless(HAS_FRONT_END, "built without the C front end")
+    def test_c_has_its_line_lit_and_its_variables_named(self):
+        np.save("grey.npy", self.noise(6, 8))
+        words = [ROOT / "examples/loops/harris.c", "grey.npy"]
+        self.export(*words, "--show", "gx")
+        self.browser.wait_for_text("#c-source", "// Harris and Stephens")
+        self.browser.click("#c-source [aria-label='Stop at line 47']")
+        self.browser.wait_for("document.querySelector('#c-source [aria-pressed=true]') !== null")
+        self.browser.click("#play")
+        self.browser.wait_for_text("#c-source [aria-current]", "= gx * gy;")
+        self.browser.wait_for_text("#stage", "PEs show gx")
+        self.browser.wait_for_text("body", "sets xy = gx \u00d7 gy")
+        self.assert_runs_as(*words)
+
+        heat = ROOT / "examples/loops/heat.c"
+        cycles = re.search(r"cycle 0 of (\d+)", self.pixmesh("debug", heat, input="").stdout)[1]
+        self.export(heat, "--show", "plate")
+        self.browser.wait_for_text("#cycle", f"of {int(cycles):,}")
+        self.browser.wait_for_text("#c-source", "int main(void)")
 
     def test_a_lesson_plays_steps_back_and_follows_a_pixel(self):
         self.open_site()

@@ -233,7 +233,7 @@ static json_t *json_of_settings(const px_job *job, bool is_listing) {
     return list;
 }
 
-/* A page has no C compiler, so it gets the program that was made. */
+/* A page has no C compiler, so it gets the program that was made, which quotes the C. */
 static json_t *add_listing(packing *p, const px_job *job) {
     px_passage path = {""};
     px_say(&path, "%s.pxs", job->run.program->name);
@@ -251,7 +251,7 @@ static json_t *pack_program(packing *p, const px_scene *s, json_t *inputs) {
     if (!add_inputs(p, s, inputs) || !add_files_of(p, &subject))
         return NULL;
 
-    bool is_listing = is_c(subject.program);
+    bool is_listing = is_c(subject.program) || subject.assembly;
     json_t *program = is_listing ? add_listing(p, job) : json_of_text(subject.program);
     return json_pack("{s:o, s:o, s:o?}", "program", program, "settings",
                      json_of_settings(job, is_listing), "output",

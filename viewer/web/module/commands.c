@@ -56,7 +56,7 @@ PX_EXPORT(setView) void px_page_set_view(const char *layer, double zoom) {
     px_error error;
     s->zoom = zoom;
     if (!px_parse_pe_layer(s->player.session, layer, &s->layer, &error))
-        s->layer = (px_layer){PX_LAYER_PICTURE}; /* a listing of C has lost its variables' names */
+        s->layer = (px_layer){PX_LAYER_PICTURE}; /* an edit may have removed that name */
 }
 
 /* The mesh is drawn last, so the hotspots are its own. */

@@ -72,6 +72,7 @@ static void put_place_in_program(const px_scene *s) {
     const px_instruction *next = px_upcoming(&session->replay);
     const px_code *code = &session->replay.program->code;
     px_put_count("row", px_row_number(listing, next));
+    px_put_count("cRow", px_c_row_number(listing, next));
 
     if (s->chosen_node)
         px_put_count("node", s->chosen_node - 1);

@@ -3,16 +3,16 @@
 #include "isa/assembly.h"
 #include "viewer/web/module/module.h"
 
-static void put_rows(const px_listing *listing) {
+static void put_rows(const char *key, const px_row_list *rows) {
     static const char *const kinds[] = {
         [PX_ROW_CODE] = "code", [PX_ROW_REMARK] = "remark", [PX_ROW_SOURCE] = "source"};
-    px_row_kind numbered = listing->is_compiled ? PX_ROW_SOURCE : PX_ROW_CODE;
 
-    px_open_list("rows");
-    PX_EACH(row, listing->rows) {
+    px_open_list(key);
+    PX_EACH(row, *rows) {
         px_open_object(NULL);
         px_put_string("kind", kinds[row->kind]);
-        px_put_number("line", row->kind == numbered ? row->line : 0);
+        px_put_number("line", row->is_numbered ? row->line : 0);
+        px_put_number("indent", row->indent);
         px_put_string("text", row->text);
         px_close();
     }
@@ -81,7 +81,8 @@ void px_put_run(const px_scene *s) {
     px_put_number("width", run->stores[0].size.width);
     px_put_number("height", run->stores[0].size.height);
 
-    put_rows(&session->listing);
+    put_rows("rows", &session->listing.rows);
+    put_rows("cRows", &session->listing.c_source);
     put_layers(session);
     put_nodes(&s->graph);
     px_open_list("exercises");

@@ -11,14 +11,15 @@ class Listing {
   current = -1;
   breakpoints = [];
 
-  constructor(toggleBreakpoint) {
+  constructor(id, toggleBreakpoint) {
     this.toggleBreakpoint = toggleBreakpoint;
-    this.box = byId('listing');
+    this.box = byId(id);
     this.box.onkeydown = event => this.moveByKey(event);
   }
 
   open(rows) {
     this.rows = rows;
+    this.box.hidden = rows.length === 0;
     this.current = -1;
     this.breakpoints = [];
     this.build(0);
@@ -37,8 +38,9 @@ class Listing {
     this.mark();
   }
 
-  rowElement({kind, line, text}) {
+  rowElement({kind, line, indent, text}) {
     const row = element('div', {className: kind}, element('span', {}, text));
+    row.firstChild.style.paddingLeft = `${indent / 2}ch`;
     if (line) {
       const onclick = () => this.toggleBreakpoint(line);
       row.prepend(element('button', {onclick, 'tabIndex': -1, 'aria-label': `Stop at line ${line}`}, line));

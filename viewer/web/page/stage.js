@@ -15,7 +15,8 @@ class Stage {
 
   constructor(simulator, catalogue) {
     this.simulator = simulator;
-    this.listing = new Listing(line => this.act('breakpoint', line));
+    this.listing = new Listing('listing', line => this.act('breakpoint', line));
+    this.cSource = new Listing('c-source', line => this.act('breakpoint', line));
 
     const speedName = speed => Number.isFinite(speed) ? `${counted(speed, 'cycle')}/s` : 'flat out';
     byId('speed').append(...catalogue.speeds.map((speed, i) => new Option(speedName(speed), i)));
@@ -70,6 +71,7 @@ class Stage {
     this.run = run;
     this.commands = [];
     this.listing.open(run?.rows ?? []);
+    this.cSource.open(run?.cRows ?? []);
     for (const id of ['stage', 'transport', 'facts', 'inspector']) byId(id).style.visibility = run ? '' : 'hidden';
     setText('subtitle', '');
     if (!run) {
@@ -144,6 +146,7 @@ class Stage {
     this.showCosts(moment);
     this.showSelection(moment.selection);
     this.listing.show(moment.row, moment.breakpoints);
+    this.cSource.show(moment.cRow, moment.breakpoints);
     [...byId('nodes').children].forEach((item, i) => markCurrent(item.firstChild, i === moment.node));
     return moment.isMoving;
   }
