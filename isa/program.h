@@ -67,7 +67,7 @@ typedef struct {
     };
 } px_operand;
 
-/* What a result is called in the C that it came from. After `v = in[y][x]` it has two names. */
+/* What a result is called in the source. In C, after `v = in[y][x]` it has two names. */
 typedef struct {
     const char *first, *second; /* the second may be NULL, or both */
 } px_source_names;

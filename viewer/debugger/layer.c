@@ -45,7 +45,7 @@ static px_layer variable_layer(const char *name, px_operand first, px_type type)
 static bool find_layer(const px_program *program, char *name, px_layer *layer,
                        px_suggestion *suggestion) {
     px_operand first = px_first_register_of(program, name, suggestion);
-    if (first.kind != PX_ABSENT) {
+    if (first.kind && strcmp(name, plain_names[PX_LAYER_PICTURE]) != 0) { /* which is the default */
         *layer = variable_layer(name, first, layer->type);
         return true;
     }
