@@ -125,8 +125,12 @@ static void edit_loop(splicer *s, const px_decision *d) {
     /* The user's OpenMP pragma is kept only above a loop that stays, and only if the target does
      * not turn OpenMP on by itself. */
     bool keeps_openmp = d->fate == PX_STAYS && !s->t->target->needs_openmp;
-    if (site->marking == PX_MARKED_MESH || (site->marking == PX_MARKED_OPENMP && !keeps_openmp))
+    bool loses_simd = !site->marking && site->pragma_end && is_taken && *d->replacement.before;
+    if (site->marking == PX_MARKED_MESH || (site->marking == PX_MARKED_OPENMP && !keeps_openmp) ||
+        loses_simd)
         comment_out(s, (span){site->pragma_start, site->pragma_end});
+    if (d->series)
+        wrap_loop(s, d->series, &d->joint);
     if (is_taken && *d->replacement.before)
         wrap_loop(s, site, &d->replacement);
 }

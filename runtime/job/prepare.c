@@ -195,9 +195,8 @@ bool px_job_prepare(px_job *job, px_array_set wanted, px_error *error) {
 
 char *px_print_own_program(const px_run *run) {
     if (run->unfolded)
-        return px_print_with_source(run->unfolded);
+        return px_print_program(run->unfolded);
     if (run->unwired)
-        return px_print_with_source(run->unwired);
-    return run->video.own_listing ? strdup(run->video.own_listing)
-                                  : px_print_with_source(run->program);
+        return px_print_program(run->unwired);
+    return run->video.own_listing ? strdup(run->video.own_listing) : px_print_program(run->program);
 }

@@ -58,6 +58,8 @@ typedef struct {
 
     bool keeps_source;    /* in its assembly, for the viewer */
     bool is_first_choice; /* another nest for the same loop follows, in case this one cannot run */
+    px_sites followers;   /* the later loops of a series, which it runs too */
+    double traffic;       /* as in px_replacement */
     px_exprs assumptions; /* the host tests these, and runs the original loop if one fails */
     px_remarks routes;    /* how each access travels, for `pixmesh check` */
     px_remark refusal;    /* why the mesh cannot run it; if there is one, nothing else counts */
@@ -96,6 +98,13 @@ typedef struct {
     px_object *entry;   /* as it was when the band began; the neighbours read this one */
     px_object *updated; /* as this PE's iteration has left it so far */
     px_position first_read, last_write; /* which its `in` and its `out` are shown under */
+
+    /* If nothing reads what it held at first (cover.c): the band that sets it, and the PEs that do.
+     */
+    struct {
+        const px_band *band;
+        px_object *is_within;
+    } cover;
 
     px_depth depth;
     struct {
@@ -184,6 +193,7 @@ typedef struct {
 typedef enum {
     PX_STAGE_TILED,    /* one band; the host cuts its grid into tiles that fit the mesh */
     PX_STAGE_RESIDENT, /* a serial loop around bands, whose planes stay on the mesh throughout */
+    PX_STAGE_TRIANGLE, /* a serial loop around bands in one row of PEs, with no planes */
     PX_STAGE_IMAGE,    /* a whole function, with the image as its grid and no host (filter.c) */
 } px_stage_kind;
 
@@ -209,7 +219,8 @@ typedef struct px_stage {
     int64_t local_words; /* of each PE's memory, that the privates take */
     PX_VECTOR(px_live_in) live_ins;
     bool keeps_order; /* its tiles must run in the iterations' order, as for a floating sum */
-    bool has_scan, has_wavefront, needs_whole_rows; /* pixmesh_nest.h says what each asks for */
+    /* pixmesh_nest.h says what each of these asks for. */
+    bool has_scan, has_wavefront, has_fixed_rows, needs_whole_rows, needs_whole_grid;
     /* Set by the program if a floating minimum or maximum turns out to depend on the order. The
      * host then runs the loop itself. NULL if there is no such reduction. */
     px_object *order_dependent;
@@ -249,7 +260,8 @@ px_stmt *px_counted_loop(px_ir *ir, px_position position, const char *name, int 
 
 /* taps.c */
 
-/* How a band's iterations lie on the grid. Only in an image function can they fail to align. */
+/* How a band's iterations lie on the grid. Only in an image function or a triangle can they fail to
+ * align. */
 typedef enum {
     PX_ALIGNED,     /* its counters are the grid's */
     PX_FLAT,        /* its one counter runs over the image's pixels, row after row */
@@ -259,6 +271,9 @@ typedef enum {
 px_fit px_fit_of(const px_stage *stage, const px_band *band);
 /* Fills in the planes and the taps, and each side's edge, reach and margin. */
 void px_choose_planes(px_stage *stage);
+
+/* cover.c: for a stage whose bands each run once, in turn. Fills in each plane's cover. */
+void px_find_covers(px_stage *stage);
 
 /* depth.c */
 
@@ -288,8 +303,12 @@ void px_convert_to_spmd(px_stage *stage, px_body body);
 /* pivots.c: lays out the grid and the planes of such a nest, and sets the stage's body. */
 void px_convert_pivots(px_stage *stage, px_band *band);
 
-/* arithmetic.c: an integer's low 32 bits, with as little wide arithmetic as may be. */
+/* arithmetic.c */
+
+/* An integer's low 32 bits, with as little wide arithmetic as may be. */
 const px_expr *px_low_word(px_ir *ir, const px_expr *e);
+/* Two zeros of different signs differ too, and a NaN differs from itself. */
+const px_expr *px_differs(px_ir *ir, const px_expr *a, const px_expr *b);
 
 /* program.c: finishes the program in the stage's builder. If it cannot, the nest has a refusal. */
 bool px_finish_stage(px_stage *stage, px_array_set wanted);

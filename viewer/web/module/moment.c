@@ -51,6 +51,8 @@ static void put_selection(const px_scene *s) {
     px_open_object("selection");
     px_put_string("title", px_describe_pe(s->player.session, s->selected).text);
     px_put_string("trail", px_scene_story(s).text);
+    px_put_number("x", s->trail.pixel.x);
+    px_put_number("y", s->trail.pixel.y);
     px_put_flag("isLost", s->trail.is_lost);
 
     px_pe_entry entries[PX_MOST_LAYERS];

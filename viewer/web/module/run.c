@@ -81,6 +81,7 @@ void px_put_run(const px_scene *s) {
     px_put_number("width", run->stores[0].size.width);
     px_put_number("height", run->stores[0].size.height);
 
+    px_put_string("sourceName", run->program->source.name);
     put_rows("rows", &session->listing.rows);
     put_rows("cRows", &session->listing.c_source);
     put_layers(session);

@@ -11,15 +11,14 @@ class Listing {
   current = -1;
   breakpoints = [];
 
-  constructor(id, toggleBreakpoint) {
+  constructor(box, toggleBreakpoint) {
     this.toggleBreakpoint = toggleBreakpoint;
-    this.box = byId(id);
+    this.box = box;
     this.box.onkeydown = event => this.moveByKey(event);
   }
 
   open(rows) {
     this.rows = rows;
-    this.box.hidden = rows.length === 0;
     this.current = -1;
     this.breakpoints = [];
     this.build(0);
@@ -39,8 +38,7 @@ class Listing {
   }
 
   rowElement({kind, line, indent, text}) {
-    const row = element('div', {className: kind}, element('span', {}, text));
-    row.firstChild.style.paddingLeft = `${indent / 2}ch`;
+    const row = element('div', {className: kind}, element('span', {style: `margin-left: ${indent / 2}ch`}, text));
     if (line) {
       const onclick = () => this.toggleBreakpoint(line);
       row.prepend(element('button', {onclick, 'tabIndex': -1, 'aria-label': `Stop at line ${line}`}, line));
