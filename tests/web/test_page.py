@@ -214,13 +214,14 @@ class Page(Case):
 
     def test_a_loop_of_a_whole_program_stops_at_a_line_of_c(self):
         heat = ROOT / "examples/loops/heat.c"
-        stop = self.pixmesh("debug", heat, input="break 17\ncontinue\n").stdout
-        native = re.search(r"cycle (\d+) of (\d+), line 17", stop)
+        stop = self.pixmesh("debug", heat, input="break 18\ncontinue\n").stdout
+        native = re.search(r"cycle (\d+) of (\d+), line 18", stop)
         self.export(heat, "--show", "plate")
-        self.browser.click("#c-listing [aria-label='Stop at line 17']")
+        self.browser.wait_for_text("#c-listing [aria-current]", "[x]")
+        self.browser.click("#c-listing [aria-label='Stop at line 18']")
         self.browser.wait_for("document.querySelector('#c-listing [aria-pressed=true]') !== null")
         self.browser.click("#play")
-        self.browser.wait_for_text("#c-listing [aria-current]", "next[y][x] =")
+        self.browser.wait_for_text("#c-listing [aria-current]", "(plate[y - 1][x] +")
         self.browser.wait_for_text("#cycle", f"Cycle {int(native[1]):,} of {int(native[2]):,}")
 
     def test_an_edit_shows_its_errors_and_outlasts_a_reload_and_a_link(self):
