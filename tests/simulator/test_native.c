@@ -167,6 +167,15 @@ TEST(small_lanes_give_what_words_would) {
     }
 }
 
+/* So that sums and products reach the ends of their ranges too. The elements saturate. */
+static void fill_with_extremes(const px_store *input, int number) {
+    static const int32_t values[] = {INT32_MIN, INT32_MIN, INT32_MAX, INT32_MAX, -1, 0, 1};
+    (void)number;
+    for (size_t at = 0; at < px_area(input->size); at++)
+        px_element_write(input->type, input->elements, at,
+                         (uint32_t)values[random_between(0, PX_COUNT(values) - 1)]);
+}
+
 /* A loop's turn has up to 64 lanes, so these rows are long enough for whole turns and ragged ends,
  * in strips, bands and tiles. */
 TEST(programs_of_small_values_agree) {
@@ -183,8 +192,27 @@ TEST(programs_of_small_values_agree) {
             options.split_finely = false;
         }
 
-        compare_engines(text, frame, options, NULL);
+        compare_engines(text, frame, options, seed % 3 ? fill_with_extremes : NULL);
         free(text);
+    }
+}
+
+/* Rows of indices that run on in order, with one that strays in some columns, up to the array's
+ * very end. */
+TEST(loads_in_order_and_out_of_it_agree) {
+    for (px_type type = PX_TYPE_U8; type <= PX_TYPE_F64; type++) {
+        const char *suffix = px_is_wide(type) ? ".64" : "";
+        char file = px_is_wide(type) ? 'd' : 'r';
+        px_text text = {0};
+        px_text_add(&text, ".input a type=%s\n .output b type=%s\n", px_types[type].name,
+                    px_types[type].name);
+        px_text_add(&text, "mul r0 y width\n add r0 r0 x\n eq r1 x y\n add r0 r0 r1\n");
+        px_text_add(&text, "load%s %c2 a r0 0\n out%s b %c2 0\n", suffix, file, suffix, file);
+
+        char *program = px_text_finish(&text);
+        for (int width = 47; width <= 49; width++)
+            compare_engines(program, (px_size){width, 40}, COMPILED, NULL);
+        free(program);
     }
 }
 
@@ -229,6 +257,7 @@ int main(void) {
         cmocka_unit_test(operations_keep_their_meanings),
         cmocka_unit_test(small_lanes_give_what_words_would),
         cmocka_unit_test(programs_of_small_values_agree),
+        cmocka_unit_test(loads_in_order_and_out_of_it_agree),
         cmocka_unit_test(a_time_loop_leaves_its_border_alone),
         cmocka_unit_test(a_loop_with_many_guards_counts_each),
     };

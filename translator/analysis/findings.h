@@ -84,6 +84,8 @@ const char *px_quote(const px_analysis *a, const px_expr *element);
 /* scalars.c */
 
 void px_examine_scalars(px_analysis *a, px_body body, const px_site *site, px_findings *findings);
+/* What would let its terms be reordered, in words. A clause can name only a plain variable. */
+const char *px_clause_for(px_ir *ir, const char *op, const px_object *variable);
 /* For a[i] += e or a[i] -= e in integers of 32 or 64 bits: what is added. Otherwise NULL. */
 const px_expr *px_increment_of(px_ir *ir, const px_stmt *assignment);
 
@@ -97,6 +99,8 @@ bool px_is_selected(px_selections selections, const px_object *variable);
 
 void px_examine_array(px_analysis *a, px_object *array, px_question question,
                       px_findings *findings);
+/* Whether each is made at most once in an iteration, and no two of them can meet in an element. */
+bool px_are_lone_stores(px_access *const *stores, size_t count, int levels);
 /* Whether `from` may touch an element before `to` does: in an earlier trip of the outermost loop,
  * or in the same one and an earlier part of it. */
 bool px_may_precede(px_analysis *a, const px_access *from, const px_access *to);

@@ -19,6 +19,8 @@ static bool ends_within_macro(const px_ast *loop) {
             if (later->start < loop->end && later->kind != CXCursor_NullStmt)
                 return true;
         }
+        if (node->parent->kind == CXCursor_CompoundStmt && node->parent->end == loop->end)
+            return true; /* the macro also closes a block around it */
         if (px_last_child(node->parent) != node)
             break;
     }
@@ -48,7 +50,8 @@ static void add_site(px_c_file *file, px_ast *const *loops, bool may_count) {
 
     /* New text goes around a translated loop, so its start and end must be plain. */
     if (node->is_implicit)
-        site->refusal = (px_remark){site->position, "its 'for' comes from a macro"};
+        site->refusal = (px_remark){
+            site->position, "its 'for' comes from a macro, and is not the first thing in it"};
     else if (!px_is_loop(node))
         site->refusal = (px_remark){site->position, "a macro or an #if hides its clauses"};
     else if (node->end == SIZE_MAX || ends_within_macro(node))
@@ -67,6 +70,15 @@ static void drop_false_loops(px_syntax *syntax) {
             syntax->loops.items[count++] = *each;
     }
     syntax->loops.count = count;
+}
+
+static void note_parameters(const px_syntax *syntax, px_c_file *file) {
+    const px_ast *definition = px_choose_function(syntax, &(px_error){0});
+    PX_EACH(function, syntax->functions)
+        if (strcmp((*function)->symbol->name, "main") == 0)
+            return;
+    for (size_t i = 0; definition && i + 1 < definition->children.count; i++)
+        PX_ADD(file->arena, file->parameters, px_child(definition, i)->symbol->name);
 }
 
 bool px_read_c(const px_c_request *request, px_arena *arena, px_c_file *file, px_error *error) {
@@ -92,6 +104,7 @@ bool px_read_c(const px_c_request *request, px_arena *arena, px_c_file *file, px
     if (!px_mark_sites(&syntax, file->sites.items, error))
         return false;
 
+    note_parameters(&syntax, file);
     px_converter converter = {.arena = arena, .compiler = syntax.compiler, .source = syntax.source};
     if (request->wants_function) {
         const px_ast *definition = px_choose_function(&syntax, error);

@@ -15,7 +15,7 @@ static void start(px_converter *c, px_ir *ir, const px_ast *node) {
     c->outer_arrays.count = c->lookups.count = c->views.count = 0;
     memset(c->divisors, 0, sizeof c->divisors);
     c->turn = c->detour_mark = c->first_exit = NULL;
-    c->arm = NULL;
+    c->arm = c->folded = NULL;
     c->last_trip = NULL;
     c->detours.count = 0;
     c->trip_start = c->local_offsets = (px_body){0};
@@ -90,7 +90,7 @@ static void try_site(px_converter *c, const px_ast *node, px_site *site) {
     c->size = 0;
     statements = px_settle_detours(c, site, statements);
     if (c->turn)
-        px_hand_back_swaps(c, site, statements);
+        statements = px_hand_back_swaps(c, site, statements);
     px_guard_walkers(c);
     statements = px_settle_views(c, px_settle_lookups(c, site, statements));
     px_shape_site(c, site, statements);
