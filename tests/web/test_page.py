@@ -12,7 +12,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from browser import CHROMIUM, PATIENCE, Browser
-from harness import ASTRONAUT, CAMERA, HAS_PAGE, PIXMESH, SANITIZED, Case, read_with_opencv
+from harness import ASTRONAUT, CAMERA, HAS_PAGE, PIXMESH, ROOT, SANITIZED, Case, read_with_opencv
 
 READS_C = any(Path(PIXMESH).parents[1].glob("lib/pixmesh/*image-function*"))
 SKIPPED = 77
@@ -213,6 +213,19 @@ class Page(Case):
         Path("c.lesson").write_text("lesson 1\ntitle: C\nprogram: lift.c\nset: by=9\npicture: grey.npy\nsize: 7\n")
         self.export("--lesson", "c.lesson")
         self.assert_runs_as("lift.c", "grey.npy", "--by", 9)
+
+    @unittest.skipUnless(READS_C, "SKIPPED: the C front end was not built")
+    def test_a_loop_of_a_whole_program_stops_at_a_line_of_c(self):
+        heat = ROOT / "examples/loops/heat.c"
+        stop = self.pixmesh("debug", heat, input="break 18\ncontinue\n").stdout
+        native = re.search(r"cycle (\d+) of (\d+), line 18", stop)
+        self.export(heat, "--show", "plate")
+        self.browser.wait_for_text("#c-listing [aria-current]", "[x]")
+        self.browser.click("#c-listing [aria-label='Stop at line 18']")
+        self.browser.wait_for("document.querySelector('#c-listing [aria-pressed=true]') !== null")
+        self.browser.click("#play")
+        self.browser.wait_for_text("#c-listing [aria-current]", "(plate[y - 1][x] +")
+        self.browser.wait_for_text("#cycle", f"Cycle {int(native[1]):,} of {int(native[2]):,}")
 
     def test_an_edit_shows_its_errors_and_outlasts_a_reload_and_a_link(self):
         np.save("grey.npy", self.noise(6, 8) // 4)
