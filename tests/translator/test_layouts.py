@@ -73,18 +73,18 @@ ECHO = """
     for (int i = 17; i < 256; i++) p[i] = q[i] - q[i - 17];
 """
 FACES = """
-    int (*p)[7][6] = (void *)a, (*q)[7][6] = (void *)b;
+    int (*p)[5][7] = (void *)a, (*q)[5][7] = (void *)b;
 #pragma mesh parallel
     for (int t = 0; t < 3; t++) {
-        for (int z = 1; z < 6; z++) for (int y = 0; y < 7; y++) for (int x = 1; x < 6; x++) q[z][y][x] = p[z - 1][y][x] + p[z][y][x - 1];
-        for (int y = 0; y < 7; y++) for (int x = 0; x < 6; x++) q[0][y][x] = q[1][y][x];
-        for (int z = 0; z < 6; z++) for (int y = 0; y < 7; y++) q[z][y][0] = q[z][y][1];
-        for (int z = 0; z < 6; z++) for (int y = 0; y < 7; y++) for (int x = 0; x < 6; x++) p[z][y][x] = q[z][y][x] / 2;
+        for (int z = 1; z < 7; z++) for (int y = 0; y < 5; y++) for (int x = 1; x < 7; x++) q[z][y][x] = p[z - 1][y][x] + p[z][y][x - 1];
+        for (int y = 0; y < 5; y++) for (int x = 0; x < 7; x++) q[0][y][x] = q[1][y][x];
+        for (int z = 0; z < 7; z++) for (int y = 0; y < 5; y++) q[z][y][0] = q[z][y][1];
+        for (int z = 0; z < 7; z++) for (int y = 0; y < 5; y++) for (int x = 0; x < 7; x++) p[z][y][x] = q[z][y][x] / 2;
     }
 """
 WINDOWS = """
 #pragma mesh parallel
-    for (int z = 0; z < 5; z++) for (int y = 0; y < 7; y++) for (int x = 0; x < 6; x++) p[z][y][x] += c[y][x] * z + c[y + 1][x + 2];
+    for (int z = 0; z < 7; z++) for (int y = 0; y < 5; y++) for (int x = 0; x < 7; x++) p[z][y][x] += c[y][x] * z + c[y + 1][x + 2];
 """
 PRODUCT = """
 #pragma mesh parallel
