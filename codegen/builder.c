@@ -32,7 +32,7 @@ bool px_builder_start(px_builder *b, const char *name, px_error *error) {
 
 static bool run_passes(const px_compilation *c) {
     static bool (*const passes[])(const px_compilation *) = {
-        px_share_subexpressions, px_remove_dead_code, px_join_shifts,
+        px_share_subexpressions, px_remove_dead_code, px_hoist_invariants,  px_join_shifts,
         px_update_in_place,      px_fold_copies,      px_allocate_registers};
 
     for (size_t i = 0; i < PX_COUNT(passes); i++) {
@@ -97,8 +97,8 @@ px_operand px_name_value(px_builder *b, px_operand value, const char *name) {
     px_code *code = &b->program->code;
     for (size_t i = PX_MAX(code->count, RECENT) - RECENT; i < code->count; i++) {
         px_instruction *in = &code->items[i];
-        if (in->result_count && !in->variable && px_same_operand(in->results[0], value))
-            in->variable = name;
+        if (in->result_count && !in->names.first && px_same_operand(in->results[0], value))
+            in->names.first = name;
     }
     return value;
 }

@@ -48,43 +48,16 @@ static px_mesh_nest *new_nest(const px_task *task) {
 
 /* Its stages */
 
-/* The side of a grid that holds all the bands' iterations. If there are several, they step by 1. */
-static px_side side_along(const px_stage *stage, int axis) {
-    px_ir *ir = stage->ir;
-    const px_stmt *loop = px_loop_along(stage->bands.items[0], axis);
-    px_side side = {px_convert(ir, PX_TYPE_I64, loop->value), px_trips(ir, loop), loop->step};
-
-    bool are_alike = true;
-    const px_expr *first = NULL;
-    const px_expr *end = NULL;
-    PX_EACH(band, stage->bands) {
-        loop = px_loop_along(*band, axis);
-        are_alike &= px_same_expr(side.first, px_convert(ir, PX_TYPE_I64, loop->value)) &&
-                     px_same_expr(side.count, px_trips(ir, loop));
-        first = px_extreme_size(ir, PX_C_MIN, first, loop->value);
-        end = px_extreme_size(ir, PX_C_MAX, end,
-                              px_long_add(ir, loop->limit, px_long(ir, px_includes_limit(loop))));
-    }
-    return are_alike ? side : (px_side){first, px_long_sub(ir, end, first), .step = 1};
-}
-
-static px_stage *stage_for(px_mesh_nest *nest, px_stage_kind kind, px_band **bands, size_t count) {
-    px_stage *stage = px_new_stage(nest, kind, bands[0]->levels);
-    for (size_t i = 0; i < count; i++)
-        PX_ADD(nest->ir->arena, stage->bands, bands[i]);
-    for (int axis = 0; axis < stage->levels; axis++)
-        stage->sides[axis] = side_along(stage, axis);
-    return stage;
-}
-
 static double likely_size(px_ir *ir, const px_expr *size) {
     int64_t number;
     return px_is_integer_constant(px_at_sample_size(ir, size), &number) ? (double)number : 1;
 }
 
 static double likely_area(const px_stage *stage) {
-    return likely_size(stage->ir, stage->sides[0].count) *
-           likely_size(stage->ir, stage->sides[1].count);
+    double area = 1;
+    for (const px_side *side = stage->sides; side < stage->sides + 2; side++)
+        area *= likely_size(stage->ir, side->count) + side->margin[0] + side->margin[1];
+    return area;
 }
 
 /* In bytes, if each of the PEs' instructions at the port runs once. */
@@ -104,6 +77,9 @@ static bool write_assembly(void *context) {
 
     px_program *program = stage->builder.program;
     stage->nest->traffic += traffic_of(stage, program);
+    PX_EACH(in, program->code)
+        stage->nest->shifts += px_operation_of(in)->form == PX_FORM_SHIFT;
+
     program->source = stage->nest->source;
     program->is_from_c = true;
     char *text =
@@ -124,6 +100,10 @@ static void build(px_stage *stage, px_stmt *loop) {
         PX_ADD(arena, stage->live_ins,
                (px_live_in){*variable, .word = px_word_of(nest, *variable),
                             .is_live_out = px_used(usage, *variable, PX_WRITTEN)});
+
+    PX_EACH(band, stage->bands)
+        if ((*band)->choice.text)
+            PX_ADD(arena, nest->routes, (*band)->choice);
 
     if (stage->bands.items[0]->levels == 0) {
         px_convert_pivots(stage, stage->bands.items[0]);
@@ -158,12 +138,15 @@ static void measure_arrays(px_mesh_nest *nest, const px_banding *banding) {
 }
 
 /* Building the stages adds to the analyses' assumptions, so this comes after. */
+static void take_assumptions(px_mesh_nest *nest, const px_analysis *a) {
+    px_add_exprs(nest->ir, &nest->assumptions, a->assumptions);
+    if (px_gave_up(a))
+        px_refuse_nest(nest, "its subscripts and conditions are too intricate to analyse");
+}
+
 static void collect_assumptions(px_mesh_nest *nest, const px_banding *banding) {
-    PX_EACH(band, banding->bands) {
-        px_add_exprs(nest->ir, &nest->assumptions, (*band)->analysis->assumptions);
-        if (px_gave_up((*band)->analysis))
-            px_refuse_nest(nest, "its subscripts and conditions are too intricate to analyse");
-    }
+    PX_EACH(band, banding->bands)
+        take_assumptions(nest, (*band)->analysis);
 
     /* The host tests them once, before the loop. */
     PX_EACH(assumption, nest->assumptions)
@@ -201,20 +184,50 @@ static const char BY_COLUMNS[] =
     "the columns run in turn, which saves working out an address for each element; a smaller mesh, "
     "or a tall grid, has a PE for each row";
 
-static px_replacement in_tiles(const px_task *task, bool is_first_choice) {
+/* Any but the plain plan needs a mesh as large as its grid, or as wide. So that stands behind it.
+ */
+typedef enum { PLAIN, WIDER, WITH_LONG_TAPS } tiled_plan;
+
+static px_mesh_nest *in_tiles(const px_task *task, tiled_plan plan) {
     px_mesh_nest *nest = new_nest(task);
-    nest->is_first_choice = is_first_choice;
+    nest->is_first_choice = plan != PLAIN;
     measure_arrays(nest, &task->banding);
 
     PX_EACH(band, task->banding.bands) {
-        px_stage *stage = stage_for(nest, PX_STAGE_TILED, band, 1);
-        stage->needs_whole_grid = is_first_choice && px_is_wavefront(*band);
+        px_stage *stage = px_stage_for(nest, PX_STAGE_TILED, band, 1, NULL);
+        bool is_by_columns = plan == WIDER && px_is_wavefront(*band);
+        stage->has_long_taps = plan == WITH_LONG_TAPS;
+        stage->needs_whole_grid = is_by_columns || stage->has_long_taps;
         build(stage, (*band)->loops[0]);
-        if (stage->needs_whole_grid)
+        if (is_by_columns)
             PX_ADD(nest->ir->arena, nest->routes,
                    (px_remark){(*band)->loops[1]->position, BY_COLUMNS});
     }
-    return conclude(nest, task);
+    return nest;
+}
+
+/* For bringing its elements to the PEs. */
+static double likely_cycles(const px_mesh_nest *nest) {
+    return nest->traffic * 8 / nest->model->port_bits +
+           (double)nest->shifts * (double)nest->model->costs[PX_OP_SHIFT];
+}
+
+/* NULL unless it is cheaper to shift a plane a long way than to bring its array in again. */
+static px_mesh_nest *with_long_taps(const px_task *task, const px_mesh_nest *plain) {
+    const px_stage *stage = plain->stages.items[0];
+    if (plain->stages.count > 1 || stage->bands.items[0]->carry || !px_has_twin_planes(stage))
+        return NULL;
+
+    px_mesh_nest *nest = in_tiles(task, WITH_LONG_TAPS);
+    if (likely_cycles(nest) >= likely_cycles(plain))
+        return NULL;
+
+    const char *why = px_sprint(nest->ir->arena,
+                                "long shifts bring its elements in about %.0f cycles, and a plane "
+                                "for each would take %.0f, as on a smaller mesh it does",
+                                likely_cycles(nest), likely_cycles(plain));
+    PX_ADD(nest->ir->arena, nest->routes, (px_remark){nest->position, why});
+    return nest;
 }
 
 /* The task with chains (plan/chains.c) in the place of some bands. False if none can be had. */
@@ -233,19 +246,21 @@ static bool find_chains(px_task *task) {
     return has_chain;
 }
 
-/* Chains and columns need a mesh as wide as their rows, so the plain plan stands behind them. */
 static px_replacement replace(const px_task *task) {
-    px_replacement plain = in_tiles(task, false);
+    px_mesh_nest *plain_nest = in_tiles(task, PLAIN);
+    px_replacement plain = conclude(plain_nest, task);
     if (plain.refusal.text)
         return plain;
 
     px_task wider = *task;
     if (!find_chains(&wider))
         wider.banding = px_run_by_columns(task->search, task->loop, &task->banding);
-    if (!wider.banding.bands.count)
+    bool is_wider = wider.banding.bands.count > 0;
+    px_mesh_nest *better = is_wider ? in_tiles(&wider, WIDER) : with_long_taps(task, plain_nest);
+    if (!better)
         return plain;
 
-    px_replacement first = in_tiles(&wider, true);
+    px_replacement first = conclude(better, is_wider ? &wider : task);
     if (first.refusal.text)
         return plain;
 
@@ -258,49 +273,83 @@ static px_replacement replace(const px_task *task) {
 
 /* A serial loop around bands: one resident stage */
 
-/* The bands must share one grid, which does not change from trip to trip. Each is assumed to have
- * some iterations. */
+/* The bands must share one grid. One whose length is fixed is assumed to have some iterations, and
+ * the others lie under a test of that (plan/within.c). */
 static void check_grid(px_mesh_nest *nest, const px_banding *banding) {
+    px_ir *ir = nest->ir;
     PX_EACH(each, banding->bands) {
         const px_band *band = *each;
         bool fits = band->levels == banding->bands.items[0]->levels;
         for (int level = 0; level < band->levels; level++) {
             const px_stmt *loop = band->loops[level];
-            fits &= loop->step == 1 && px_is_invariant(nest->usage, px_trips(nest->ir, loop));
+            fits &= loop->step == 1;
+            if (px_is_invariant(nest->usage, px_trips(ir, loop)))
+                px_add_unique(ir, &nest->assumptions, px_has_trips(ir, loop));
         }
-        px_assume_trips(nest->ir, &nest->assumptions, band);
         if (!fits)
             px_refuse_at(nest, band->loops[0]->position,
                          "the loops within it do not share one grid");
     }
 }
 
-/* The controller runs what lies between the bands, and it cannot reach into planes. */
-static void check_serial_part(px_mesh_nest *nest, px_stmt *loop) {
-    px_usage serial = px_usage_between_bands(nest->ir, px_alone(nest->ir, loop));
-    for (size_t i = 0; i < serial.count; i++)
-        if (serial.of[i] && nest->ir->objects.items[i]->is_array)
-            px_refuse_nest(nest, "it uses '%s' outside its parallel loops",
-                           nest->ir->objects.items[i]->name);
+/* The controller runs what lies between the bands. False if that uses no array. */
+static bool check_serial_part(px_mesh_nest *nest, px_stmt *loop) {
+    px_body whole = px_alone(nest->ir, loop);
+    const px_object *obstacle = px_array_of_lone_loop(nest->ir, whole);
+    px_usage serial = px_usage_between_bands(nest->ir, whole);
+
+    bool uses_array = false;
+    PX_EACH(object, nest->ir->objects) {
+        if (!(*object)->is_array || !px_used(serial, *object, PX_READ | PX_WRITTEN | PX_DECLARED))
+            continue;
+        uses_array = true;
+        if (!(*object)->is_outer)
+            obstacle = *object;
+    }
+    if (obstacle)
+        px_refuse_nest(nest, "it uses '%s' outside its parallel loops", obstacle->name);
+    return uses_array;
 }
 
-/* NULL if the nest has a refusal. */
-static px_stage *resident_stage(px_mesh_nest *nest, const px_task *task) {
-    check_grid(nest, &task->banding);
-    check_serial_part(nest, task->loop);
+/* An analysis of the serial loop itself, by which its arrays are measured. */
+static px_analysis *study_whole(px_mesh_nest *nest, const px_task *task) {
+    px_band whole = {.analysis = px_study_loop(task->search, task->loop)};
+    measure_arrays(nest, &(px_banding){.bands = {(px_band *[]){&whole}, 1}});
+    PX_EACH(host, nest->arrays)
+        host->drifts |= host->is_open;
+    return whole.analysis;
+}
+
+/* NULL if the nest has a refusal before there is one. */
+static px_stage *serial_stage(px_mesh_nest *nest, const px_task *task, px_stage_kind kind) {
+    if (kind == PX_STAGE_RESIDENT)
+        check_grid(nest, &task->banding);
+    bool needs_whole = check_serial_part(nest, task->loop) || kind == PX_STAGE_TRIANGLE;
+    PX_EACH(band, task->banding.bands)
+        for (int level = 0; level < (*band)->levels; level++)
+            needs_whole |= !px_has_fixed_bounds(nest, (*band)->loops[level]);
+    if (needs_whole && task->loop->kind == PX_DO_IF)
+        px_refuse_nest(nest, "the loops within it do not share one grid");
     if (nest->refusal.text)
         return NULL;
 
-    measure_arrays(nest, &task->banding);
+    px_analysis *whole = needs_whole ? study_whole(nest, task) : NULL;
+    if (!whole)
+        measure_arrays(nest, &task->banding);
     px_stage *stage =
-        stage_for(nest, PX_STAGE_RESIDENT, task->banding.bands.items, task->banding.bands.count);
+        px_stage_for(nest, kind, task->banding.bands.items, task->banding.bands.count, whole);
+    if (nest->refusal.text)
+        return NULL;
+
     build(stage, task->loop);
+    if (whole)
+        take_assumptions(nest, whole);
     return stage;
 }
 
 static px_replacement enclose(const px_task *task) {
     px_mesh_nest *nest = new_nest(task);
-    px_stage *stage = resident_stage(nest, task);
+    px_stage *stage = serial_stage(nest, task, PX_STAGE_RESIDENT);
     if (!stage)
         return (px_replacement){nest->refusal};
 
@@ -316,7 +365,7 @@ static px_replacement enclose(const px_task *task) {
 
 static px_replacement join(const px_task *task) {
     px_mesh_nest *nest = new_nest(task);
-    px_stage *stage = resident_stage(nest, task);
+    px_stage *stage = serial_stage(nest, task, PX_STAGE_RESIDENT);
     if (!stage)
         return (px_replacement){nest->refusal};
 
@@ -348,29 +397,8 @@ static px_replacement run_pivots(const px_task *task) {
 
 static px_replacement run_triangle(const px_task *task) {
     px_mesh_nest *nest = new_nest(task);
-    px_ir *ir = nest->ir;
-    px_band whole = {.analysis = px_study_loop(task->search, task->loop)};
-    px_banding all = {.bands = {(px_band *[]){&whole}, 1}};
-    measure_arrays(nest, &all);
-
-    px_stage *stage = px_new_stage(nest, PX_STAGE_TRIANGLE, 1);
-    px_side *row = &stage->sides[PX_AXIS_X];
-    PX_EACH(band, task->banding.bands) {
-        const px_scope *scope = px_scope_of(whole.analysis, (*band)->loops[0]);
-        px_extent hull;
-        if (!scope || !scope->counts || !px_hull_of(scope, &hull))
-            return (px_replacement){
-                {nest->position, "the lengths of its loops have no known bound"}};
-
-        const px_expr *length =
-            px_long_add(ir, px_long_sub(ir, hull.most, hull.least), px_long(ir, 1));
-        row->count = px_extreme_size(ir, PX_C_MAX, row->count,
-                                     px_select_expr(ir, hull.when, length, px_long(ir, 1)));
-        PX_ADD(ir->arena, stage->bands, *band);
-    }
-
-    build(stage, task->loop);
-    collect_assumptions(nest, &all);
+    if (!serial_stage(nest, task, PX_STAGE_TRIANGLE))
+        return (px_replacement){nest->refusal};
     return conclude(nest, task);
 }
 

@@ -82,8 +82,9 @@ static px_band *examined_band(px_search *s, const px_stack *stack, choice c, sec
     /* Build the nest in that order. */
     px_stmt *outer = px_unstack(ir, stack, c.order);
     px_stmt *inner = c.levels == 1 ? outer : outer->body.items[0];
+    px_remark why = {0};
     if (s->model && c.levels == 2)
-        px_keep_products_rolled(s, outer);
+        why = px_keep_products_rolled(s, outer);
     if (!how.keeps_windows)
         inner->body = px_unroll(ir, inner->body, px_is_window_loop);
     bool has_clause = s->site && s->site->reduction_variables.count;
@@ -91,7 +92,7 @@ static px_band *examined_band(px_search *s, const px_stack *stack, choice c, sec
 
     /* Examine it. The clause `independent` speaks only of the loop that it stands above. */
     px_band *band = PX_NEW(ir->arena, px_band, 1);
-    *band = (px_band){c.levels, {outer, inner}, px_study_loop(s, outer)};
+    *band = (px_band){c.levels, {outer, inner}, px_study_loop(s, outer), .choice = why};
     int independent_levels = s->site && s->site->independent && !is_interchange(c) ? 1 : 0;
     band->analysis->wants_slabs = how.wants_slabs;
     band->findings = px_examine(band->analysis, (px_question){c.levels, independent_levels, s->site,
@@ -171,8 +172,18 @@ static px_banding better_than_outer_two(px_search *s, nest *n, px_banding two) {
         return two;
 
     px_banding inner = try_choice(s, n, INNER_TWO);
+    if (!inner.bands.count)
+        return two;
+
+    const px_stmt *headers = n->stacks[2].headers;
     inner.verdict = two.verdict;
-    return inner.bands.count ? inner : two;
+    inner.bands.items[0]->choice = (px_remark){
+        headers[0].position,
+        px_sprint(
+            s->ir->arena,
+            "each PE runs the loop over '%s', since that over '%s' is not known to be shorter",
+            headers[0].object->name, headers[2].object->name)};
+    return inner;
 }
 
 /* The outer loop as a band, or better, two loops of the nest. */
@@ -270,12 +281,29 @@ static bool holds_grid(px_search *s, const px_stmt *loop) {
     return false;
 }
 
+static bool holds_plain_wavefront(px_search *s, const px_stmt *loop) {
+    PX_EACH(inner, loop->body) {
+        if ((*inner)->kind != PX_DO_FOR || (*inner)->stop)
+            continue;
+        px_banding found = px_carry_over_two_loops(s, *inner, false);
+        const px_band *band = found.bands.count ? found.bands.items[0] : NULL;
+        return band && !band->carry->rewrites && !px_has_loop(band->loops[1]->body);
+    }
+    return false;
+}
+
 /* A wavefront whose rows run in turn, and that has a third loop within it, uses one line of PEs at
  * a time. The inner two loops use a whole grid: within them as one band, or else trip by trip. */
 static px_banding better_than_rows(px_search *s, nest *n, px_stmt *loop, px_banding carried) {
     const px_band *band = carried.bands.count ? carried.bands.items[0] : NULL;
-    if (!px_is_wavefront(band) || band->carry->skew[PX_AXIS_X] || !reaches(s, n, 2))
+    if (!px_is_wavefront(band) || !reaches(s, n, 2))
         return carried;
+
+    /* A sweep through a volume would be in array memory. Each of its layers can be in the PEs. */
+    if (band->carry->skew[PX_AXIS_X])
+        return px_has_loop(band->loops[1]->body) && holds_plain_wavefront(s, loop)
+                   ? (px_banding){.is_better_within = true}
+                   : carried;
 
     px_banding inner = try_choice(s, n, INNER_TWO);
     bool is_marked = s->site && s->site->marking != PX_UNMARKED;
