@@ -32,6 +32,16 @@ static bool lies_in(const px_translation *t, const px_site *site, px_fate fate) 
     return false;
 }
 
+/* Threads may still have the loops within one that they leave alone. A target that encloses cannot,
+ * since it has counted on that loop as a whole. */
+static bool is_swallowed(const px_translation *t, const px_site *site) {
+    PX_EACH(earlier, t->loops)
+        if (earlier->fate == PX_REPLACED && site->start < earlier->site->end &&
+            (!earlier->replacement.leaves_loop_alone || t->target->enclose))
+            return true;
+    return false;
+}
+
 static bool holds_wanted_loop(const translator *tr, const px_site *site) {
     PX_EACH(other, tr->t->file.sites)
         if ((*other)->start > site->start && (*other)->start < site->end && is_wanted(tr, *other))
@@ -280,7 +290,7 @@ static px_verdict verdict_on_swaps(const px_site *site) {
 static px_decision decide(translator *tr, px_site *site) {
     px_translation *t = tr->t;
     px_decision d = {site, PX_STAYS, .is_wanted = is_wanted(tr, site)};
-    if (lies_in(t, site, PX_REPLACED)) {
+    if (is_swallowed(t, site)) {
         d.fate = PX_SWALLOWED;
         d.is_wanted = site->marking == PX_MARKED_MESH; /* a wrong mark is an error even here */
     }

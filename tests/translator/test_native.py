@@ -103,6 +103,14 @@ class OpenMP(Case):
     def test_random_nests(self):
         self.assertGreater(sum(check_openmp(random_program(s, 6), "--auto") for s in (0, 2)), 6)
 
+    def test_loops_within_one_that_stays_serial_are_tried(self):
+        Path("f.c").write_text(
+            "float f(int n, float *a) { float s = 0; for (int y = 0; y < n; y++) {\n"
+            "for (int x = 0; x < n; x++) a[y * n + x] += 1;\ns += a[y * n]; } return s; }"
+        )
+        done = succeed(PIXMESH, "check", "f.c", "--auto", "--target", "openmp", "--json", "-")
+        self.assertEqual([loop["runs"] for loop in json.loads(done.stdout)["loops"]], ["host", "openmp"])
+
     def test_a_loop_over_a_cell_stays_a_loop(self):
         self.assertLess(len(translate(FEATURES, "hybrid")), 100_000)
 
