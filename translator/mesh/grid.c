@@ -133,10 +133,13 @@ static px_extent places_in_use(const px_stage *stage, const px_grid_plane *plane
 }
 
 void px_confine_planes(px_stage *stage) {
+    if (stage->kind == PX_STAGE_IMAGE || stage->planes.count < 2)
+        return;
+
     bool all_stay = stage->kind == PX_STAGE_RESIDENT || px_is_wavefront(stage->bands.items[0]);
     PX_EACH(plane, stage->planes)
         all_stay |= (*plane)->is_written && (*plane)->depth.motion == PX_LAYERED;
-    if (stage->kind == PX_STAGE_IMAGE || stage->planes.count < 2 || !all_stay)
+    if (!all_stay)
         return;
 
     PX_EACH(plane, stage->planes)

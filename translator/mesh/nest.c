@@ -195,13 +195,13 @@ static px_mesh_nest *in_tiles(const px_task *task, tiled_plan plan) {
 
     PX_EACH(band, task->banding.bands) {
         px_stage *stage = px_stage_for(nest, PX_STAGE_TILED, band, 1, NULL);
+        px_stmt *const *loops = (*band)->loops;
         bool is_by_columns = plan == WIDER && px_is_wavefront(*band);
         stage->has_long_taps = plan == WITH_LONG_TAPS;
         stage->needs_whole_grid = is_by_columns || stage->has_long_taps;
-        build(stage, (*band)->loops[0]);
+        build(stage, loops[0]);
         if (is_by_columns)
-            PX_ADD(nest->ir->arena, nest->routes,
-                   (px_remark){(*band)->loops[1]->position, BY_COLUMNS});
+            PX_ADD(nest->ir->arena, nest->routes, (px_remark){loops[1]->position, BY_COLUMNS});
     }
     return nest;
 }
