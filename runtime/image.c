@@ -84,15 +84,17 @@ void *px_image_samples(const px_image *image, int channel) {
     return exists ? px_store_channel(&image->store, channel) : NULL;
 }
 
+/* A plane has no gaps between its rows, so one run takes them all. */
+static px_pixel_run all_pixels(const px_image *image) {
+    return (px_pixel_run){.length = px_area(image->store.size), .channels = image->store.channels};
+}
+
 void px_image_set_pixels(px_image *image, const void *pixels) {
-    for (size_t y = 0; y < (size_t)image->store.size.height; y++)
-        px_store_pixels(image, px_whole_row(image, y),
-                        (const char *)pixels + y * px_row_bytes(image));
+    px_store_pixels(image, all_pixels(image), pixels);
 }
 
 void px_image_get_pixels(const px_image *image, void *pixels) {
-    for (size_t y = 0; y < (size_t)image->store.size.height; y++)
-        px_fetch_pixels(image, px_whole_row(image, y), (char *)pixels + y * px_row_bytes(image));
+    px_fetch_pixels(image, all_pixels(image), pixels);
 }
 
 const char *px_image_column(const px_image *image, int column, px_sample_type *type) {

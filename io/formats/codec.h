@@ -77,6 +77,19 @@ size_t px_row_bytes(const px_image *image);
 void px_store_pixels(px_image *image, px_pixel_run run, const void *pixels);
 void px_fetch_pixels(const px_image *image, px_pixel_run run, void *pixels);
 
+/* triples.c */
+
+typedef struct {
+    char *pixels;
+    char *samples; /* in the first plane */
+    size_t plane_bytes, length;
+    bool stores; /* into the planes */
+} px_shuffle;
+
+/* Moves the first of the three-channel pixels, whose samples have `size` bytes. Gives how many,
+ * which may be none. */
+size_t px_shuffle_triples(px_shuffle s, size_t size);
+
 /* samples.c */
 
 /* Samples of up to 16 bits, packed from the high bit down, each into one byte or else two. */

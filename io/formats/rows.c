@@ -20,32 +20,25 @@ size_t px_row_bytes(const px_image *image) {
 #endif
 #define SPECIALISED static inline __attribute__((always_inline))
 
-typedef struct {
-    char *pixels;
-    char *samples; /* in the first plane */
-    size_t plane_bytes, length;
-    bool stores; /* into the planes */
-} shuffle;
-
 SPECIALISED void move_sample(char *sample, char *in_plane, size_t size, bool stores) {
     memcpy(stores ? in_plane : sample, stores ? sample : in_plane, size);
 }
 
-SPECIALISED void move_pixels(shuffle s, size_t size, size_t channels, bool stores) {
+SPECIALISED void move_pixels(px_shuffle s, size_t size, size_t channels, bool stores) {
     for (size_t i = 0; i < s.length; i++)
         for (size_t channel = 0; channel < channels; channel++)
             move_sample(s.pixels + (i * channels + channel) * size,
                         s.samples + channel * s.plane_bytes + i * size, size, stores);
 }
 
-SPECIALISED void fix_direction(shuffle s, size_t size, size_t channels) {
+SPECIALISED void fix_direction(px_shuffle s, size_t size, size_t channels) {
     if (s.stores)
         move_pixels(s, size, channels, true);
     else
         move_pixels(s, size, channels, false);
 }
 
-SPECIALISED void fix_channels(shuffle s, size_t size, int channels) {
+SPECIALISED void fix_channels(px_shuffle s, size_t size, int channels) {
     if (channels == 2)
         fix_direction(s, size, 2);
     else if (channels == 3)
@@ -56,7 +49,7 @@ SPECIALISED void fix_channels(shuffle s, size_t size, int channels) {
         fix_direction(s, size, (size_t)channels);
 }
 
-SHUFFLES_BYTES static void shuffle_channels(shuffle s, size_t size, int channels) {
+SHUFFLES_BYTES static void shuffle_channels(px_shuffle s, size_t size, int channels) {
     if (size == 1)
         fix_channels(s, 1, channels);
     else if (size == 2)
@@ -71,12 +64,18 @@ static void move_run(const px_store *store, px_pixel_run run, char *pixels, bool
     size_t size = px_types[store->type].size;
     size_t start = (run.y * (size_t)store->size.width + run.x) * size;
     char *samples = (char *)px_store_channel(store, run.first_channel) + start;
-    shuffle s = {pixels, samples, px_area(store->size) * size, run.length, stores};
+    px_shuffle s = {pixels, samples, px_area(store->size) * size, run.length, stores};
 
-    if (run.channels == 1)
+    if (run.channels == 1) {
         move_sample(pixels, samples, run.length * size, stores);
-    else
-        shuffle_channels(s, size, run.channels);
+        return;
+    }
+
+    size_t done = run.channels == 3 ? px_shuffle_triples(s, size) : 0;
+    s.pixels += 3 * done * size;
+    s.samples += done * size;
+    s.length -= done;
+    shuffle_channels(s, size, run.channels);
 }
 
 void px_store_pixels(px_image *image, px_pixel_run run, const void *pixels) {
