@@ -42,7 +42,7 @@ def text_of(name: str, value: object, kind: str = "") -> str:
     if isinstance(value, numbers.Integral):
         return str(int(value))
     if isinstance(value, numbers.Real):
-        return repr(float(value))
+        return repr(float(value)).removesuffix(".0")  # pandas makes floats of whole numbers
     if isinstance(value, Mapping) and keyword(name) == "machine":
         return _machine_text(value)
     if isinstance(value, (list, tuple)) and all(isinstance(item, str) for item in value):

@@ -15,6 +15,11 @@ from ._images import Array
 from ._view import Subject, View
 
 
+class Outputs(dict[str, Array]):
+    def __missing__(self, name: str) -> Array:
+        raise KeyError(f"only {list(self)} was worked out; ask for others with outputs=[{name!r}]")
+
+
 class Result:
     """The outputs and the report of a run. It holds nothing of the library's, and can be pickled.
 
@@ -25,7 +30,7 @@ class Result:
     def __init__(
         self, outputs: dict[str, Array], report: bytes, subject: Subject | None = None
     ) -> None:
-        self.outputs = outputs
+        self.outputs: dict[str, Array] = Outputs(outputs)
         self._report = report
         self._subject = subject
 

@@ -68,6 +68,14 @@ class Arrays(Package):
                 for array in *views, np.asfortranarray(whole), read_only, unaligned, repeated:
                     self.assert_same(pixmesh.run("copy", array).image, array.astype(dtype[-2:]))
 
+    def test_colours_part_and_join_at_any_width(self):
+        for dtype in "u1", "u2", "i4":
+            for width in 15, 16, 31, 32, 33, 101:
+                image = self.random.integers(0, 65536, (3, width, 3)).astype(dtype)
+                planes = np.moveaxis(np.moveaxis(image, 2, 0).copy(), 0, 2)  # which NumPy copies in
+                np.testing.assert_array_equal(pixmesh.run("copy", planes).image, image)
+                np.testing.assert_array_equal(pixmesh.run("copy", image).image, image)
+
     def test_other_types_and_shapes_are_taken_as_the_command_takes_them(self):
         image = self.image
         arrays = [image > 99, image.astype(">f8"), image.astype("f2"), image.astype(">i8") * 200]
@@ -156,6 +164,16 @@ class Options(Package):
         for options in changes, {"machine_set": changes}, {"machine_set": {"alu_bits": 4, "latency": {"alu": 2}}}:
             result = pixmesh.run("sobel", self.image, **options, machine="mpp", port_bits=None)
             self.assert_as_command(result, "sobel", "--machine=mpp", "--machine-set=alu_bits=4", "--machine-set=latency.alu=2")
+
+    def test_a_whole_number_may_be_a_float(self):
+        wanted = pixmesh.run("gaussian", self.image, size=5, mesh=8, alu_bits=4)
+        given = pixmesh.run("gaussian", self.image, size=5.0, mesh=np.float64(8), alu_bits=4.0)
+        self.assertEqual(without_host(given.report), without_host(wanted.report))
+        self.fails("not '8.5'", "copy", self.image, mesh=8.5)
+
+    def test_an_output_that_was_not_asked_for_says_how_to_get_it(self):
+        with self.assertRaisesRegex(KeyError, r"outputs=\['gx'\]"):
+            pixmesh.run("sobel", self.image).outputs["gx"]
 
     def test_mistakes_are_named(self):
         self.fails("did you mean 'sobel'", "sobol", self.image)
