@@ -48,6 +48,11 @@ static bool reject_unknown(const px_command *command, const px_command_line *lin
             error, "`%s %s` has no option --%s; see `pixmesh %s --help` and `pixmesh list %s`",
             line->synopsis->name, job->outline->name, name, line->synopsis->name,
             job->outline->source.name);
+    if (!suggestion.hint[0] && px_find_parameter(command->options, "lesson"))
+        return px_misuse(error,
+                         "unknown option --%s; it may need a program, or a `set:` line in a "
+                         "lesson's file",
+                         name);
     return px_misuse(error, "unknown option --%s%s", name, suggestion.hint);
 }
 
@@ -80,6 +85,10 @@ static bool take_word(const px_command *command, px_command_line *line, const ch
     bool is_its_own =
         command->reads_c_itself && (line->inputs.count || px_same_name(px_extension(word), "c"));
     if (!line->job && !command->takes_no_program && !is_its_own) {
+        bool is_lesson = px_same_name(px_extension(word), "lesson");
+        if (is_lesson && px_find_parameter(command->options, "lesson"))
+            return apply_option(command, line, (option){"lesson", word}, error);
+
         line->program = word;
         line->job = command->open ? command->open(line, word, error) : px_open_program(word, error);
         return line->job != NULL;

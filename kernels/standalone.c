@@ -133,7 +133,7 @@ static void apply_and_write(const px_kernel *kernel, px_call *call) {
 
         if (!px_wants(call, i) || result->value.kind == PX_ABSENT)
             continue;
-        px_name_value(b, result->value, output->name);
+        px_name_value(b, result->value, result->is_tally ? "bin" : output->name);
         b->probing = result->is_probe;
         px_write_result(call, PX_FIRST_OUTPUT + i, result, call->input.rgb);
         b->probing = false;

@@ -112,6 +112,10 @@ static bool open_program(px_job *job, const char *program, px_error *error) {
     if (px_same_name(px_extension(program), "pxs"))
         return px_read_file(program, PX_LONGEST_ASSEMBLY, &job->assembly, error) &&
                open_assembly(job, program, error);
+    if (px_same_name(px_extension(program), "lesson"))
+        return px_misuse(error,
+                         "%s is a lesson: `pixmesh view` opens it, and checks it with --answers",
+                         program);
     if (strpbrk(program, "./"))
         return px_misuse(error,
                          "'%s' is not a program: give a kernel's name or a program's file first",

@@ -96,6 +96,7 @@ class Files(Case):
                 ("A slope\n", "A slope\nmachine: mmp\n", "3:10", "mmp"),
                 ("A slope\n", "A slope\nsize: 257\n", "3:7", "1 to 256"),
                 ("A slope\n", "A slope\ntitle: Two\n", "3:1", "twice"),
+                ("    sub pixel", "again:\n    sub pixel", "15:1", "label, indent it"),
                 ("A slope", "caf\udce9", "2:1", "UTF-8"),
             )
         ):
@@ -103,6 +104,13 @@ class Files(Case):
                 Path("a.lesson").write_bytes(SLOPE.replace(old, new, 1).encode(errors="surrogateescape"))
                 done = self.pixmesh("view", "--lesson", "a.lesson", "--answers", status=1)
                 self.assertRegex(done.stderr, f"a.lesson:{place}: error: .*{saying}")
+
+    def test_a_lesson_may_stand_in_a_programs_place(self):
+        expected = self.answers(SLOPE)
+        self.assertEqual(self.pixmesh("view", "a.lesson", "--answers").stdout, expected)
+        for command in "run", "check", "debug":
+            self.refuses(command, "a.lesson", saying="is a lesson", status=2)
+        self.refuses("view", "a.lesson", "--rotate", 5, saying="`set:` line", status=2)
 
     def test_its_files_lie_beside_it(self):
         Path("course").mkdir()
@@ -218,6 +226,41 @@ class Pictures(Case):
         rows, columns = (np.flatnonzero((shown < 255).any((axis, 2))) for axis in (1, 0))
         inside = shown[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1, 0]
         self.assert_same(cv2.resize(inside, (200, 100), interpolation=cv2.INTER_NEAREST_EXACT), image)
+
+    def test_a_run_opens_on_its_input_under_a_veil(self):
+        image = self.noise(8, 8)
+        np.save("a.npy", image)
+        centres = (540 + 1064 / 8.5 * (np.arange(8) - 3.5)).astype(int)
+        for program in ["copy"], ["warp", "--map", "swirl"]:  # the second does not begin with its `in`
+            shown = self.picture(program[0], "a.npy", *program[1:], "--at", 0, "--panel", "mesh")
+            np.testing.assert_allclose(shown[np.ix_(centres, centres)][..., 0], 0.65 * image + 0.35 * 255, atol=2)
+        register = self.picture("copy", "a.npy", "--at", 0, "--panel", "mesh", "--show", "r0")
+        self.assertFalse(register[np.ix_(centres + 25, centres + 25)].any())  # beside the digit
+
+    def test_a_followed_pixels_path_hides_no_part_of_a_packet(self):
+        words = "--lesson", 2, "--at", 3, "--panel", "mesh"
+        plain, followed = (self.picture(*words, *more).astype(int) for more in ([], ["--follow", "3,3"]))
+        packets = cv2.erode((plain[..., 2] - plain[..., 0] > 80).view(np.uint8), np.ones((19, 19))).view(bool)
+        self.assertGreater(packets.sum(), 1000)
+        self.assertTrue((plain != followed).any())
+        np.testing.assert_array_equal(plain[packets], followed[packets])
+
+    def test_a_kernels_listing_has_no_idle_label_and_no_name_twice(self):
+        for words in ["warp", "--rotate", 35], ["warp", "--map", "swirl"], ["sobel"]:
+            said = self.pixmesh("debug", words[0], CAMERA, *words[1:], "--fit", 8, input="list all\n").stdout
+            labels = set(re.findall(r"(?m)^[\s\d>]*([a-z_]+_\d+):$", said))
+            self.assertEqual(labels, set(re.findall(r"(?:jump|loop .*,) (\w+)", said)))
+            self.assertNotRegex(said, r"; (\w+) ?[;:] \1\n")
+
+    def test_a_histograms_pes_hold_bins_and_not_counts(self):
+        np.save("a.npy", np.array([[10, 200]], np.uint8))
+        said = self.pixmesh("debug", "histogram", "a.npy", "--bins", 4, input="continue\nprint bin\n").stdout
+        self.assertRegex(said, r"0 +3\n")
+
+    def test_a_white_picture_has_an_edge(self):
+        np.save("a.npy", np.full((4, 4), 255, np.uint8))
+        shown = self.picture("copy", "a.npy", "--panel", "pictures")
+        self.assertEqual(np.count_nonzero(np.diff(shown[len(shown) // 2, :, 0] < 255)), 8)
 
     def test_every_panel(self):
         for panel in sampled("figure pictures counters program graph inspector timeline".split()):

@@ -173,6 +173,7 @@ static void check_names(const char *method, const char *moving, const char *keep
         bool is_hop = px_contents_now(s)->is_in_loop && px_is_move(px_upcoming(&s->replay));
         moves += is_hop;
         keeps += strstr(told.text, keeping) != NULL;
+        REQUIRE(!strstr(told.text, "stream = stream"), "%s", told.text);
         REQUIRE(!is_hop || strstr(told.text, moving), "%s", told.text);
     }
 
@@ -194,6 +195,16 @@ static void check_steps(px_session *s, px_idea idea, const uint64_t *steps, size
         px_seek_step(&s->replay, steps[i + 1]);
         assert_int_equal(px_step_of_idea(s, idea, -1), steps[i]);
     }
+}
+
+TEST(a_lessons_program_keeps_its_indentation) {
+    static const char text[] =
+        "lesson 1\ntitle: A\nprogram:\n      mov r0, 1\n  again:\n\n\thalt\n";
+    px_error error;
+    px_lesson *lesson = px_parse_lesson((px_source){"a", text}, strlen(text), &error);
+    REQUIRE(lesson, "%s", error.text);
+    assert_string_equal(lesson->setup.assembly, "    mov r0, 1\nagain:\n\n  halt\n");
+    px_lesson_free(lesson);
 }
 
 TEST(steps_by_idea_go_both_ways) {
@@ -220,6 +231,7 @@ int main(void) {
         cmocka_unit_test(it_tells_every_kind_of_instruction),
         cmocka_unit_test(each_lost_pixel_has_an_overwriter_bound_for_its_column),
         cmocka_unit_test(a_kernels_registers_have_names_too),
+        cmocka_unit_test(a_lessons_program_keeps_its_indentation),
         cmocka_unit_test(steps_by_idea_go_both_ways),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

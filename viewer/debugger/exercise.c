@@ -411,7 +411,8 @@ static bool mark_program(const trial *t, px_answer answer, px_passage *reply) {
     const px_error *failure = attempt ? &attempt->replay.fault : &problem;
     bool has_run = attempt && !failure->kind;
     if (!has_run)
-        px_say(reply, "Not yet: %.*s", (int)strcspn(failure->text, "\n"), failure->text);
+        px_say(reply, "Not yet: %.*s", (int)strcspn(failure->text, "\n"),
+               failure->located ? failure->text : failure->message);
 
     bool is_right = has_run && compare_outputs(t, attempt, reply);
     px_session_free(attempt);

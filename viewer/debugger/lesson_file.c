@@ -192,14 +192,20 @@ static bool read_sample(parser *p) {
 
 /* What to run */
 
-/* Gives the block as a program's text: with its first line as line 1, or else with every line where
- * it stands in the lesson. */
+/* Gives the block as a program's text: moved up to line 1 and left to the margin, or else with
+ * every line where it stands in the lesson. */
 static const char *assembly_of(const parser *p, bool keeps_places) {
+    int margin = p->block->indent;
+    for (const line *l = p->block; l < p->block_end; l++)
+        margin = *l->text ? PX_MIN(margin, l->indent) : margin;
+
     px_text text = {0};
     for (int i = 1; keeps_places && i < p->block->position.line; i++)
         px_text_add(&text, "\n");
-    for (const line *l = p->block; l < p->block_end; l++)
-        px_text_add(&text, "%*s%s\n", keeps_places ? l->position.column - 1 : 0, "", l->text);
+    for (const line *l = p->block; l < p->block_end; l++) {
+        int indent = keeps_places ? l->position.column - 1 : l->indent - margin;
+        px_text_add(&text, "%*s%s\n", *l->text ? indent : 0, "", l->text);
+    }
     return px_adopt(p->arena, &text);
 }
 
@@ -513,6 +519,9 @@ static bool read_entry(parser *p, const line *head) {
     if (!*label.text)
         return refuse(p, head->position,
                       "expected KEY: VALUE; a line that goes on from the one above is indented");
+    if (!k && !*suggestion.hint && has_block(p) && strcmp(p->key, "program") == 0)
+        return refuse(p, head->position, "unknown key '%s'; if it is a label, indent it too",
+                      label.text);
     if (!k)
         return refuse(p, head->position, "unknown key '%s'%s", label.text, suggestion.hint);
     if (!(k->parts & p->part))

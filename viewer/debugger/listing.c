@@ -107,10 +107,10 @@ static bool list_instruction(px_listing *l, const px_instruction *in,
 
     px_text text = {0};
     px_print_instruction(&text, l->program, in);
-    if (in->note && !l->is_compiled)
-        px_text_add(&text, " ; %s", in->note);
     if (in->variable)
         px_text_add(&text, " ; %s", in->variable);
+    if (in->note && !l->is_compiled && !(in->variable && strcmp(in->note, in->variable) == 0))
+        px_text_add(&text, in->variable ? ": %s" : " ; %s", in->note);
     char *finished = px_text_finish(&text);
 
     l->row_of[in - l->program->code.items] = l->rows.count;
@@ -121,17 +121,24 @@ static bool list_instruction(px_listing *l, const px_instruction *in,
 
 static bool list_code(px_listing *l, lines source) {
     const px_code *code = &l->program->code;
+    bool *is_target = calloc(l->program->labels.count + 1, sizeof(bool));
+    bool ok = is_target != NULL;
+    PX_EACH(in, *code)
+        if (ok && !in->probe && (in->opcode == PX_OP_JUMP || in->opcode == PX_OP_LOOP))
+            is_target[in->target] = true;
+
+    /* Probes and their labels are not shown, and count as a part of the row before them. */
     const px_instruction *previous = NULL;
-    for (const px_instruction *in = code->items; in && in < code->items + code->count; in++) {
-        /* A probe is not shown, and counts as a part of the row before it. */
-        l->row_of[in - code->items] = l->rows.count ? l->rows.count - 1 : 0;
-        if (in->probe)
+    for (size_t i = 0; ok && i < code->count; i++) {
+        const px_instruction *in = &code->items[i];
+        l->row_of[i] = l->rows.count ? l->rows.count - 1 : 0;
+        if (in->probe || (in->opcode == PX_OP_LABEL && !is_target[in->target]))
             continue;
-        if (!list_instruction(l, in, previous, source))
-            return false;
+        ok = list_instruction(l, in, previous, source);
         previous = in;
     }
-    return true;
+    free(is_target);
+    return ok;
 }
 
 bool px_listing_open(px_listing *l, const px_program *program, bool is_assembly, px_error *error) {

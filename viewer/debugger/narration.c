@@ -131,7 +131,12 @@ static px_passage formula(const narrator *n, px_string (*term)(const narrator *,
 
 static void tell_computation(narrator *n) {
     const px_instruction *in = n->in;
-    px_say(&n->rule, "sets %s = %s", result_name(n, 0).text, formula(n, source_name).text);
+    px_string name = result_name(n, 0);
+    px_passage value = formula(n, source_name);
+    if (strcmp(name.text, value.text) == 0) /* a variable that goes to another register */
+        px_say(&n->rule, "makes a copy of %s", name.text);
+    else
+        px_say(&n->rule, "sets %s = %s", name.text, value.text);
 
     uint64_t sources[3] = {0};
     bool are_constants = true;

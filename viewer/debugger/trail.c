@@ -268,7 +268,7 @@ px_string px_describe_trail(const px_trail *t) {
 
     px_string pixel = px_string_of("Pixel (%d, %d)", t->pixel.x, t->pixel.y);
     if (t->is_cut_short)
-        return px_string_of("%s was followed only part of the way; try --fit", pixel.text);
+        return px_string_of("%s goes too far to be followed to the end", pixel.text);
     if (!end)
         return px_string_of("%s never enters a PE", pixel.text);
     if (!t->arrivals && !t->is_lost)

@@ -5,8 +5,8 @@
 #include "base/arena.h"
 #include "viewer/draw/scene.h"
 
-/* How large a PE's cell must be to show its buffers, and its other registers. */
-enum { BUFFER_CELL = 46, DETAIL_CELL = 130 };
+/* How large a PE's cell must be to show its other registers. */
+enum { DETAIL_CELL = 130 };
 enum { SMALLEST_TEXT = 8, SMALLEST_PACKET_TEXT = 7, LARGEST_TEXT = 26 };
 enum { PACKET_EDGE = 0x5C3A00, BUFFER_EDGE = 0x9AA3AE };
 
@@ -113,7 +113,7 @@ static void draw_full_buffer(const close_up *v, int x, int y, px_direction side)
     px_box box = buffer_box(v, x, y, side, v->gap * BUFFER_DEPTH, breadth);
     px_fill_box(v->canvas, box, PACKET_EDGE);
     px_fill_box(v->canvas, px_inset(box, 1), PX_ORANGE);
-    if (v->camera.cell >= BUFFER_CELL)
+    if (v->camera.cell >= PX_LINK_CELL)
         write_number(v->canvas, px_inset(box, 1), px_value_at(&v->buffers[side], x, y), PX_ORANGE,
                      SMALLEST_PACKET_TEXT);
 }
@@ -147,7 +147,7 @@ static void draw_pe(const close_up *v, int x, int y) {
     px_box value = box;
     if (cell >= DETAIL_CELL)
         value = px_cut_top(&box, 32);
-    if (cell >= PX_VALUE_CELL && px_is_present(shown, x, y))
+    if (cell >= PX_VALUE_CELL && !v->c->input && px_is_present(shown, x, y))
         write_number(v->canvas, value, px_value_at(shown, x, y), colour, SMALLEST_TEXT);
     if (cell >= DETAIL_CELL)
         draw_details(v, box, x, y, colour);
@@ -158,7 +158,7 @@ static void draw_packet(const close_up *v, double x, double y, double length, do
                         double value) {
     const px_colouring *c = v->c;
     px_direction direction = c->flight->instruction->direction;
-    bool has_digits = v->camera.cell >= BUFFER_CELL && c->shows_packet_values;
+    bool has_digits = v->camera.cell >= PX_LINK_CELL && c->shows_packet_values;
     double shaft = has_digits ? 0.66 : 0.2;
     uint32_t colour = px_packet_colour(c, value);
     px_paint_arrow(v->canvas, box_at(v, x, y, length, breadth), direction, shaft, colour);
@@ -180,7 +180,7 @@ static void draw_on_link(const close_up *v, px_point from, double progress, doub
     px_point way = px_moved((px_point){0, 0}, direction, 1);
     double cell = v->camera.cell;
     double length = v->gap - 2;
-    double breadth = v->body * (way.x || cell < BUFFER_CELL ? 0.66 : 0.95);
+    double breadth = v->body * (way.x || cell < PX_LINK_CELL ? 0.66 : 0.95);
 
     /* Without values to keep clear of, it is as large as leaves something to see under it. */
     if (cell < PX_VALUE_CELL)
@@ -280,38 +280,50 @@ static bool uses_buffers(const px_program *program) {
 double px_body_side(double cell) {
     if (cell >= DETAIL_CELL)
         return cell * 0.62;
-    if (cell >= BUFFER_CELL)
+    if (cell >= PX_LINK_CELL)
         return cell * 0.52;
     return cell >= PX_VALUE_CELL ? cell * 0.72 : cell - 1;
 }
 
-/* Each kind of thing is drawn for all the PEs in sight, before the next kind goes on top. */
-bool px_draw_close_up(const px_colouring *c, px_canvas *canvas, px_camera camera) {
+static close_up begin_close_up(const px_colouring *c, px_canvas *canvas, px_camera camera) {
     const px_session *session = c->scene->player.session;
-    bool shows_values = camera.cell >= PX_VALUE_CELL;
-    bool shows_links = camera.cell >= BUFFER_CELL;
-    bool packets_go_under = shows_values && c->progress < 1;
     double body = px_body_side(camera.cell);
-    if (!shows_values) /* a gap of whole pixels, or some lines of the grid would be lost */
+    if (camera.cell <
+        PX_VALUE_CELL) /* a gap of whole pixels, or some lines of the grid would be lost */
         body =
             camera.cell - fmin(fmax(1, floor(c->scene->scale)) / c->scene->scale, camera.cell / 4);
 
     close_up v = {c, canvas, camera, body, camera.cell - body};
     for (px_direction side = 0; side < PX_DIRECTION_COUNT; side++)
         v.buffers[side] = px_read_layer(session, (px_layer){PX_LAYER_BUFFER, .side = side});
+    return v;
+}
 
-    if (!shows_values) /* it shows between the PEs, and sets white ones off from the page */
+void px_draw_wiring(const px_colouring *c, px_canvas *canvas, px_camera camera) {
+    const px_session *session = c->scene->player.session;
+    close_up v = begin_close_up(c, canvas, camera);
+    if (camera.cell <
+        PX_VALUE_CELL) /* it shows between the PEs, and sets white ones off from the page */
         px_fill_box(canvas,
                     px_inset((px_box){camera.left, camera.top, c->pes.width * camera.cell,
                                       c->pes.height * camera.cell},
                              -0.5),
                     BUFFER_EDGE);
-    if (shows_links)
-        draw_links(&v);
-    if (shows_links && session->job->run.machine.diagonals)
+    if (camera.cell < PX_LINK_CELL)
+        return;
+
+    draw_links(&v);
+    if (session->job->run.machine.diagonals)
         draw_diagonal_links(&v);
-    if (shows_links && uses_buffers(session->replay.program))
+    if (uses_buffers(session->replay.program))
         draw_buffers(&v, false);
+}
+
+/* Each kind of thing is drawn for all the PEs in sight, before the next kind goes on top. */
+bool px_draw_close_up(const px_colouring *c, px_canvas *canvas, px_camera camera) {
+    close_up v = begin_close_up(c, canvas, camera);
+    bool shows_values = camera.cell >= PX_VALUE_CELL;
+    bool packets_go_under = shows_values && c->progress < 1;
     bool shows_full_buffer = shows_values && draw_buffers(&v, true);
 
     if (c->flight && packets_go_under)
@@ -323,6 +335,6 @@ bool px_draw_close_up(const px_colouring *c, px_canvas *canvas, px_camera camera
 
     FOR_EACH_PE(camera, x, y)
         if (c->overwriting && px_resting_colour(c, x, y) == PX_FLASH)
-            px_frame_box(canvas, px_inset(px_square_at(camera, x, y, body), -2), PX_FLASH, 4);
+            px_frame_box(canvas, px_inset(px_square_at(camera, x, y, v.body), -2), PX_FLASH, 4);
     return shows_full_buffer;
 }

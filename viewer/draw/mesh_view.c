@@ -1,5 +1,6 @@
 /* The mesh, with the trail and the minimap over it. From afar it is a bitmap with a pixel for each
  * PE; close_up.c takes over when the PEs are large enough to be drawn one by one. */
+#include "io/image.h"
 #include "viewer/draw/scene.h"
 
 enum { MINIMAP_SIDE = 110, MOST_RANGE_SAMPLES = 256, LARGEST_FITTED_CELL = 200 };
@@ -30,6 +31,10 @@ static void choose_ramp(px_ramp *ramp, const px_scene *s, bool is_pixel, double 
     px_make_ramp(ramp, least, most, px_is_heat_map(px_shown_layer(s)));
 }
 
+static const px_store *input_store(const px_colouring *c) {
+    return &c->scene->player.session->job->run.stores[c->input->target];
+}
+
 /* The range comes from a sample of the PEs, and leaves out infinities. */
 static void measure_values(px_scene *s, const px_colouring *c) {
     double least = 0;
@@ -43,6 +48,12 @@ static void measure_values(px_scene *s, const px_colouring *c) {
             least = value < least && value > -1e300 ? value : least;
             most = value > most && value < 1e300 ? value : most;
         }
+    }
+
+    if (c->input && px_types[input_store(c)->type].size >= 4) {
+        px_range range = px_range_of(&(px_image){*input_store(c)});
+        least = fmin(range.least, 0);
+        most = range.most;
     }
 
     bool is_empty = !c->values.plane && !px_is_heat_map(px_shown_layer(s));
@@ -62,6 +73,7 @@ static void start_colouring(px_scene *s, px_colouring *c) {
     const px_player *p = &s->player;
     px_layer layer = px_shown_layer(s);
     *c = (px_colouring){s, px_read_layer(p->session, layer), .pes = px_pes_of(p->session)};
+    c->input = px_awaited_input(s);
     measure_values(s, c);
     if (px_is_heat_map(layer))
         return;
@@ -98,7 +110,23 @@ bool px_is_waiting(const px_colouring *c, int x, int y) {
     return c->waiting.plane && !has_left && px_bits_at(&c->values, x, y) == 0;
 }
 
+/* The pixel that the PE is to get, under a veil. */
+static uint32_t awaited_colour(const px_colouring *c, px_point pe) {
+    const px_replay *r = &c->scene->player.session->replay;
+    const px_bitmap *small = c->scene->input;
+    px_size frame = input_store(c)->size;
+    px_point at = px_pixel_read_by(r, c->input, pe);
+    if (!px_lies_within(at, frame))
+        return PX_RULE;
+
+    size_t x = (size_t)at.x * (size_t)small->size.width / (size_t)frame.width;
+    size_t y = (size_t)at.y * (size_t)small->size.height / (size_t)frame.height;
+    return px_mix(small->pixels[y * (size_t)small->size.width + x], PX_WHITE, 0.35);
+}
+
 uint32_t px_resting_colour(const px_colouring *c, int x, int y) {
+    if (c->input)
+        return awaited_colour(c, (px_point){x, y});
     if (c->overwriting && !isnan(px_effect_at(c, c->overwriting, x, y)))
         return PX_FLASH;
 
@@ -243,6 +271,14 @@ static void draw_trail(const px_replay *r, const px_trail *t, px_canvas *canvas,
     }
 }
 
+/* The two may have come the same way, so the victim's trail runs a little lower. */
+static void draw_trails(const px_scene *s, px_canvas *canvas, px_camera camera) {
+    const px_replay *r = &s->player.session->replay;
+    draw_trail(r, &s->trail, canvas, camera, PX_GREEN);
+    camera.top += fmin(camera.cell * 0.2, 7);
+    draw_trail(r, &s->victim, canvas, camera, PX_FLASH);
+}
+
 static void draw_minimap(px_scene *s, const px_colouring *c, px_canvas *canvas, px_camera camera) {
     px_box view = s->mesh_box;
     px_box map = px_fit_box((px_box){0, 0, MINIMAP_SIDE, MINIMAP_SIDE}, c->pes);
@@ -297,19 +333,21 @@ void px_draw_mesh(px_scene *s, px_canvas *canvas, px_box box) {
     px_enter_box(canvas, box);
     px_fill_box(canvas, box, s->panel == PX_PANEL_ALL ? PX_PANEL : PX_WHITE);
     s->marks = marks_of(&colouring);
-    if (camera.cell < PX_CLOSE_CELL)
+    bool is_close = camera.cell >= PX_CLOSE_CELL;
+    if (is_close)
+        px_draw_wiring(&colouring, canvas, camera);
+    else
         paint_from_afar(&colouring, canvas, camera);
-    else if (px_draw_close_up(&colouring, canvas, camera))
+
+    /* Trails pass under packets that show their values, and otherwise over everything. */
+    if (camera.cell >= PX_LINK_CELL)
+        draw_trails(s, canvas, camera);
+    if (is_close && px_draw_close_up(&colouring, canvas, camera))
         s->marks |= PX_MARK_BUFFER;
-
-    const px_replay *r = &s->player.session->replay;
     mark_subject(s, canvas, camera);
-    draw_trail(r, &s->trail, canvas, camera, PX_GREEN);
+    if (camera.cell < PX_LINK_CELL)
+        draw_trails(s, canvas, camera);
 
-    /* The two may have come the same way, so the victim's trail runs a little lower. */
-    px_camera lower = camera;
-    lower.top += fmin(camera.cell * 0.2, 7);
-    draw_trail(r, &s->victim, canvas, lower, PX_FLASH);
     if (s->zoom > 1.01 && !(s->is_export && s->panel != PX_PANEL_ALL))
         draw_minimap(s, &colouring, canvas, camera);
     px_canvas_restore(canvas);

@@ -19,6 +19,7 @@ static px_box draw_picture(px_canvas *canvas, px_box box, const px_bitmap *pictu
     }
 
     px_box place = px_fit_box(box, picture->size);
+    px_frame_box(canvas, px_inset(place, -1), PX_RULE, 1); /* or white would be lost in the page */
     px_paint_bitmap(canvas, picture, place);
     return place;
 }

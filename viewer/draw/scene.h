@@ -177,6 +177,8 @@ px_point px_scene_sample(const px_scene *s);
 px_passage px_scene_story(const px_scene *s);
 /* The chosen layer; but `picture` gives way to what a stop shows, or to what a move carries. */
 px_layer px_shown_layer(const px_scene *s);
+/* The `in` that will bring the picture's first pixels, if the mesh shows them as yet to come. */
+const px_instruction *px_awaited_input(const px_scene *s);
 /* Absent if that layer is no register. */
 px_operand px_shown_register(const px_scene *s);
 /* False if they carry something else than the PEs show, and are drawn blank. */
@@ -227,8 +229,9 @@ void px_draw_legend(const px_scene *s, px_canvas *canvas, px_box box);
 typedef struct {
     const px_scene *scene;
     px_layer_values values, guard;
-    px_layer_values waiting;    /* shows faintly where a PE has no value yet, */
-    const px_effect *departure; /* unless it left in this; may be NULL */
+    px_layer_values waiting;     /* shows faintly where a PE has no value yet, */
+    const px_effect *departure;  /* unless it left in this; may be NULL */
+    const px_instruction *input; /* whose pixels are shown as yet to come; may be NULL */
     bool dims_idle, is_guard_negated;
     const px_effect *flight, *overwriting; /* NULL if they are not shown */
     double progress;
@@ -248,11 +251,14 @@ bool px_is_waiting(const px_colouring *c, int x, int y);
 uint32_t px_resting_colour(const px_colouring *c, int x, int y);
 /* The colour of a packet with that value. */
 uint32_t px_packet_colour(const px_colouring *c, double value);
-/* close_up.c, for PEs of at least the first side. From the second on, they show their values. */
-enum { PX_CLOSE_CELL = 11, PX_VALUE_CELL = 28 };
+/* close_up.c, for PEs of at least the first side. From the second on, they show their values,
+ * and from the third their links and buffers, and packets show their values too. */
+enum { PX_CLOSE_CELL = 11, PX_VALUE_CELL = 28, PX_LINK_CELL = 46 };
 /* The side of a PE itself, within its cell. */
 double px_body_side(double cell);
-/* Gives whether it showed a full buffer. */
+/* What lies under the PEs: the links and the empty buffers, or else a grid. */
+void px_draw_wiring(const px_colouring *c, px_canvas *canvas, px_camera camera);
+/* The PEs and the packets. Gives whether it showed a full buffer. */
 bool px_draw_close_up(const px_colouring *c, px_canvas *canvas, px_camera camera);
 
 /* panels.c */

@@ -49,6 +49,23 @@ px_operand px_shown_register(const px_scene *s) {
     return layer.operand;
 }
 
+/* Until the `in` is next, which pixel a PE will get is known only if each gets its own. */
+const px_instruction *px_awaited_input(const px_scene *s) {
+    const px_session *session = s->player.session;
+    const px_program *program = session->replay.program;
+    if (!s->input || px_shown_layer(s).kind != PX_LAYER_PICTURE || px_shown_register(s).kind)
+        return NULL;
+
+    size_t input = px_first_input(program);
+    const px_instruction *next = px_upcoming(&session->replay);
+    PX_EACH(in, program->code) {
+        if (in->probe || px_operation_of(in)->form != PX_FORM_IN || in->target != input)
+            continue;
+        return next && (next == in || (next < in && !in->source_count)) ? in : NULL;
+    }
+    return NULL;
+}
+
 bool px_packets_show_values(const px_scene *s) {
     const px_effect *flight = &s->player.flight;
     bool shows_picture = px_shown_layer(s).kind == PX_LAYER_PICTURE;
@@ -65,7 +82,7 @@ px_string px_name_shown_layer(const px_scene *s) {
 
     px_operand shown = px_shown_register(s);
     if (layer.kind == PX_LAYER_PICTURE && shown.kind == PX_ABSENT)
-        return (px_string){"No pixels yet"};
+        return px_string_of(px_awaited_input(s) ? "Input, to come" : "No pixels yet");
     if (layer.kind == PX_LAYER_VARIABLE && !px_varies(shown))
         return px_string_of("No PE holds %s now", layer.variable);
 
