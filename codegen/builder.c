@@ -97,8 +97,8 @@ px_operand px_name_value(px_builder *b, px_operand value, const char *name) {
     px_code *code = &b->program->code;
     for (size_t i = PX_MAX(code->count, RECENT) - RECENT; i < code->count; i++) {
         px_instruction *in = &code->items[i];
-        if (in->result_count && !in->variable && px_same_operand(in->results[0], value))
-            in->variable = name;
+        if (in->result_count && !in->names.first && px_same_operand(in->results[0], value))
+            in->names.first = name;
     }
     return value;
 }

@@ -228,6 +228,7 @@ static void copy_instruction(const inliner *n, px_instruction in) {
 
     n->b->probing = in.probe;
     in.note = NULL;
+    in.names = (px_source_names){0};
     in.guard = translate(n, in.guard);
     in.detail = translate(n, in.detail);
     for (int i = 0; i < in.source_count; i++) {

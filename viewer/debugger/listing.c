@@ -107,10 +107,11 @@ static bool list_instruction(px_listing *l, const px_instruction *in,
 
     px_text text = {0};
     px_print_instruction(&text, l->program, in);
-    if (in->variable)
-        px_text_add(&text, " ; %s", in->variable);
-    if (in->note && !l->is_compiled && !(in->variable && strcmp(in->note, in->variable) == 0))
-        px_text_add(&text, in->variable ? ": %s" : " ; %s", in->note);
+    const char *name = in->names.first;
+    if (name)
+        px_text_add(&text, " ; %s", name);
+    if (in->note && !l->is_compiled && !(name && strcmp(in->note, name) == 0))
+        px_text_add(&text, name ? ": %s" : " ; %s", in->note);
     char *finished = px_text_finish(&text);
 
     l->row_of[in - l->program->code.items] = l->rows.count;
