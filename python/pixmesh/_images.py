@@ -147,5 +147,11 @@ def read(path: FileName) -> Array:
 
 
 def write(path: FileName, picture: ArrayLike) -> None:
-    """Writes an array in the format that the extension names, whole or not at all."""
-    call(px.image_write, Image(pixels_of(picture, "the picture")), encode(file_name(path)))
+    """Writes an array in the format that the extension names, whole or not at all.
+
+    True is white in a picture, and 1 in a .npy or .csv file.
+    """
+    pixels, name = pixels_of(picture, "the picture"), file_name(path)
+    if pixels.dtype == bool and not name.lower().endswith((".npy", ".csv")):
+        pixels = pixels * np.uint8(255)
+    call(px.image_write, Image(pixels), encode(name))

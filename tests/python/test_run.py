@@ -109,6 +109,12 @@ class Arrays(Package):
         pixmesh.write(Path("part.png"), photo[::8, ::-8])
         self.assert_same(pixmesh.run("copy", "part.png").image, photo[::8, ::-8])
 
+    def test_a_mask_is_written_as_black_and_white(self):
+        mask = self.image > 99
+        for name, white in ("mask.png", 255), ("mask.NPY", 1), ("mask.csv", 1):
+            pixmesh.write(name, mask)
+            np.testing.assert_array_equal(pixmesh.read(name), mask * white)
+
     def test_a_list_is_a_structured_array(self):
         photo = pixmesh.read(CAMERA)[100:196, 200:296]
         result = pixmesh.run("harris", photo, outputs=["corners", "response"])
