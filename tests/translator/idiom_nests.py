@@ -168,8 +168,9 @@ class Nest(array_nests.Nest):
         return f"{head} {body}"
 
     def directive(self):
+        """`omp simd` promises that its arrays lie apart, so this reads c0, which b0 never aliases."""
         inner = self.pick("", '_Pragma("omp simd")')
-        loops = f"for (int y = 0; y < h; y++) {{ {inner} for (int x = 0; x < w; x++) b0[y * w + x] = a0[x * h + y]; }}"
+        loops = f"for (int y = 0; y < h; y++) {{ {inner} for (int x = 0; x < w; x++) b0[y * w + x] = c0[x * h + y]; }}"
         return self.pick(loops, f'_Pragma("omp parallel if (0)") {{ _Pragma("omp for") {loops} }}')
 
     def body(self):
