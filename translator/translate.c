@@ -58,6 +58,13 @@ px_task px_task_for(px_search *search, const px_mesh_model *model, const px_site
     return (px_task){search, model, loop, banding, site, indent};
 }
 
+/* The host runs a band that has no iterations. A loop on the controller has to ask for that. */
+static px_task serial_task(translator *tr, const px_site *site, px_stmt *loop, px_banding banding) {
+    if (site->has_trip)
+        px_add_unique(tr->search.ir, &banding.assumptions, site->has_trip);
+    return px_task_for(&tr->search, &tr->request->model, site, loop, banding);
+}
+
 static const char *reshaping_of(const px_banding *b) {
     static const char *const ways[2][2] = {
         {NULL, "an inner loop runs in parallel once it is moved outwards"},
@@ -83,7 +90,7 @@ static bool try_pivots(translator *tr, px_decision *d, px_stmt *loop, const px_b
     px_banding banding = px_find_pivots(&tr->search, loop);
     if (!banding.bands.count)
         return false;
-    px_task task = px_task_for(&tr->search, &tr->request->model, d->site, loop, banding);
+    px_task task = serial_task(tr, d->site, loop, banding);
     px_replacement replacement = tr->t->target->run_pivots(&task);
     if (replacement.refusal.text)
         return false;
@@ -225,7 +232,7 @@ static void try_enclosing(translator *tr, px_decision *d, px_stmt *loop) {
     if (!tr->t->target->enclose || lies_in(tr->t, d->site, PX_ENCLOSES))
         return;
 
-    px_task task = px_task_for(&tr->search, &tr->request->model, d->site, whole, inner.found);
+    px_task task = serial_task(tr, d->site, whole, inner.found);
     d->replacement = tr->t->target->enclose(&task);
     d->inner_sites = inner.sites;
     d->fate = d->replacement.refusal.text ? PX_STAYS : PX_ENCLOSES;
@@ -242,7 +249,7 @@ static void try_triangle(translator *tr, px_decision *d, px_stmt *loop) {
     px_stmt *whole = px_bands_in_triangle(&inner, loop);
     if (!whole)
         return;
-    px_task task = px_task_for(&tr->search, &tr->request->model, d->site, whole, inner.found);
+    px_task task = serial_task(tr, d->site, whole, inner.found);
     px_replacement replacement = tr->t->target->run_triangle(&task);
     if (replacement.refusal.text)
         return;

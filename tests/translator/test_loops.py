@@ -9,6 +9,18 @@ from harness import ROOT, Case
 from loops import compare
 
 CORPUS = sorted((Path(__file__).parent / "loops").glob("*.c"))
+NO_TRIPS = """#include <stdio.h>
+int a[10], b[10];
+void relax(int steps) {
+    int gain = 7;
+    for (gain = 3; steps--;) {
+        for (int i = 1; i < 9; i++) b[i] = a[i - 1] + gain;
+        for (int i = 1; i < 9; i++) a[i] = b[i];
+    }
+    printf("%d %d %d\\n", steps, gain, a[8]);
+}
+int main(void) { relax(0); relax(2); }
+"""
 
 
 class Corpus(Case):
@@ -43,6 +55,11 @@ class Costs(Case):
         self.assertEqual(patches["port_traffic_bits"], whole["port_traffic_bits"])
         self.assertIn("32x32", small["loops"][0]["reason"])
         self.assertGreater(small["cycles"]["io"], 50 * whole["cycles"]["io"])
+
+    def test_a_time_loop_with_no_trips_still_sets_its_variables(self):
+        Path("loop.c").write_text(NO_TRIPS)
+        (report,) = compare("loop.c", ".", "--auto")
+        self.assertEqual([(loop["resident"], loop["runs"]) for loop in report["loops"]], [(True, 1)])
 
     def test_the_report_sums_its_loops(self):
         (report,) = self.costs("counters.c")

@@ -167,7 +167,8 @@ static const char *reduction_name(px_operator op) {
     return names[op];
 }
 
-static void report_flow(px_ir *ir, px_verdict *verdict, const reduction *r, px_body body) {
+static void report_flow(px_ir *ir, px_verdict *verdict, const reduction *r, px_body body,
+                        bool may_reorder) {
     const char *name = r->variable->name;
     bool is_watched = r->misuse && r->op != PX_C_CONSTANT; /* a reduction, but for that read */
     const px_expr *read = is_watched ? r->misuse : px_exposed_read(body, r->variable);
@@ -176,6 +177,9 @@ static void report_flow(px_ir *ir, px_verdict *verdict, const reduction *r, px_b
     if (r->is_truncated && is_watched)
         why = "; it is no reduction, because it is an integer that is cut down after each floating "
               "term; cast the term, or make it a double";
+    if (is_watched && px_is_real(r->variable->type) && !is_extreme(r->op) && !may_reorder)
+        why = px_sprint(ir->arena, "%s; a scan on the mesh would round otherwise, which %s allows",
+                        why, px_clause_for(ir, px_operator_symbol(r->op), r->variable));
 
     px_add_verdict(
         ir, verdict, PX_SERIAL, read->position,
@@ -200,7 +204,7 @@ static void examine_carried(px_ir *ir, px_body body, px_object *variable, const 
     bool is_real = px_is_real(variable->type);
     bool compares_wrongly = is_extreme(r.op) && r.changes_type && !is_real; /* an int as unsigned */
     if (terms == NO_MATCH || r.op == PX_C_CONSTANT || compares_wrongly) {
-        report_flow(ir, &findings->verdict, &r, body);
+        report_flow(ir, &findings->verdict, &r, body, has_reduction_clause(site, variable));
         return;
     }
 

@@ -105,6 +105,22 @@ static bool should_borrow(px_analysis *a, const px_quantity *rest, px_polynomial
            sample(a->ir, px_polynomial_expr(a->ir, stride)) > 0;
 }
 
+/* Constants have been folded, so a[2][x - 1] with rows of 48 is 95 + x. This takes the 2 out of the
+ * rest, and leaves x - 1. With nothing beside it, as in a[1][47], the 95 is a row and a column. */
+static int64_t take_constant_rows(px_ir *ir, px_polynomial *rest, px_polynomial stride) {
+    int64_t length, number = 0;
+    if (!px_is_integer_constant(px_polynomial_expr(ir, stride), &length) || length <= 0)
+        return 0;
+    PX_EACH(term, *rest)
+        if (!term->moving && !term->degree)
+            number = term->factor;
+
+    int64_t slack = rest->count > 1 || number < 0 ? length / 8 : 0;
+    int64_t rows = (number + (number < 0 ? -slack : slack)) / length;
+    *rest = px_add_multiple(ir, *rest, -rows * length, px_monomial(ir, (px_term){.factor = 1}));
+    return rows;
+}
+
 /* Returns the quotient by the stride, and leaves the remainder in `rest`. */
 static px_polynomial take_subscript(px_analysis *a, px_quantity *rest, px_polynomial stride) {
     px_ir *ir = a->ir;
@@ -132,12 +148,16 @@ static px_polynomial take_subscript(px_analysis *a, px_quantity *rest, px_polyno
             left = px_add_multiple(ir, left, -times, taken);
         }
     }
+
+    px_polynomial one = px_monomial(ir, (px_term){.factor = 1});
+    int64_t rows = take_constant_rows(ir, &left, stride);
+    subscript = px_add_multiple(ir, subscript, rows, one);
     rest->polynomial = left;
-    if (!has_offset || !should_borrow(a, rest, stride))
+    if ((!has_offset && !rows) || !should_borrow(a, rest, stride))
         return subscript;
 
     rest->polynomial = px_add_multiple(ir, left, 1, stride);
-    return px_add_multiple(ir, subscript, -1, px_monomial(ir, (px_term){.factor = 1}));
+    return px_add_multiple(ir, subscript, -1, one);
 }
 
 static void add_dimension(px_access *access, px_polynomial subscript) {
@@ -168,6 +188,13 @@ static bool is_hopeless(px_ir *ir, const px_expr *when, const px_expr *span,
     if (has_all_variables(stride, span)) /* 2w against w */
         return sample(ir, fits) == 0;
     return sample(ir, span) > HOPELESS_RATIO * sample(ir, stride); /* w*h against w */
+}
+
+/* Whether `fits` fails at every size that makes `when` true. */
+static bool excludes(px_analysis *a, const px_expr *when, const px_expr *fits) {
+    px_branches both = px_branches_of(a->scopes.items[0], px_both(a->ir, when, fits));
+    isl_set_free(both.no);
+    return px_is_never(a, both.yes);
 }
 
 static px_extents extents_in_slab(recovery *r, size_t slab) {
@@ -227,6 +254,8 @@ static bool require_span(recovery *r, size_t slab, const px_expr *stride, px_exp
                 return false;
 
             const px_expr *fits = px_size_arithmetic(ir, PX_C_LT, span, stride);
+            if (high == low && stride->op == PX_C_CONSTANT && excludes(r->a, when, fits))
+                return false;
             PX_ADD(ir->arena, *conditions, px_select_expr(ir, when, fits, px_int(ir, 1)));
         }
     }

@@ -184,17 +184,25 @@ static const px_expr *in_integers(counter *c, const px_expr *test) {
 
 /* The two forms */
 
-/* `for (i = n - 1; i < n; i--)` ends when an unsigned i wraps, which is when i + 1 comes to 0. */
+bool px_ends_by_wrapping(px_ir *ir, const px_stmt *loop) {
+    px_type type = loop->limit->type;
+    return loop->comparison == PX_C_NE && px_is_unsigned(type) &&
+           px_same_expr(loop->limit, px_integer(ir, type, -1));
+}
+
+/* `for (i = n - 1; i < n; i--)` ends when an unsigned i wraps, which is when i + 1 comes to 0. So
+ * does one with the test `i != SIZE_MAX`. */
 static void end_before_wrapping(counter *c, px_stmt *loop, const px_expr *rate) {
     px_ir *ir = c->ir;
     px_type type = loop->value->type;
     int64_t step;
-    if (!px_is_unsigned(type) || loop->comparison != PX_C_LT ||
+    bool is_sure = px_ends_by_wrapping(ir, loop);
+    if (!px_is_unsigned(type) || (loop->comparison != PX_C_LT && !is_sure) ||
         !px_is_integer_constant(rate, &step) || step != -1)
         return;
 
     const px_expr *next = px_apply(ir, PX_C_ADD, loop->value, px_integer(ir, type, 1));
-    if (!px_take_for_granted(c->at, px_apply(ir, PX_C_LE, next, loop->limit)))
+    if (!is_sure && !px_take_for_granted(c->at, px_apply(ir, PX_C_LE, next, loop->limit)))
         return;
     loop->value = next;
     loop->limit = px_integer(ir, type, 0);

@@ -84,6 +84,8 @@ px_counted px_count_loop(const px_surroundings *at, const px_stmt *block);
 /* Whether a counter that moves so comes to fail the comparison, without passing its limit unseen.
  */
 bool px_steps_towards(px_operator comparison, int64_t step);
+/* Whether its test is `i != SIZE_MAX`, or the like for an unsigned int. */
+bool px_ends_by_wrapping(px_ir *ir, const px_stmt *loop);
 
 /* sliding.c */
 

@@ -44,6 +44,10 @@ struct px_site {
      * one trip, which holds the user's loop, and `refusal` says why that cannot be parallel. */
     bool is_open_ended;
 
+    /* If `loop` sets variables in its trips that the user's sets even with none: that it has one.
+     */
+    const px_expr *has_trip;
+
     /* Words to follow its verdict, if `loop` does without some arms (convert/detours.c). `refusal`
      * then says why it cannot be had whole. */
     const char *caveat;

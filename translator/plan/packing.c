@@ -37,10 +37,17 @@ static void watch(px_band *band, px_carry *carry, accesses reads, const px_acces
         band->loops[0]->body = body;
     }
 
+    /* To store an element where it already is changes nothing. */
+    const px_expr *place = store->element->operands[0];
+    const px_expr *value = statement->value;
+    const px_expr *moves = value->object == store->element->object
+                               ? px_size_arithmetic(ir, PX_C_NE, place, value->operands[0])
+                               : px_int(ir, 1);
+
     px_stmt watched = {PX_DO_IF, position, .value = px_int(ir, 1)};
     PX_EACH(read, reads) {
         const px_expr *is_beyond =
-            px_size_arithmetic(ir, PX_C_GT, store->element->operands[0], (*read)->index);
+            px_in_ints(ir, PX_C_AND, moves, px_size_arithmetic(ir, PX_C_GT, place, (*read)->index));
         px_add_assignment(ir, &watched.body, carry->overtakes,
                           px_in_ints(ir, PX_C_OR, px_get(ir, carry->overtakes), is_beyond),
                           position);

@@ -70,20 +70,18 @@ static const px_expr *as_variable(void *context, const px_expr *e) {
                           px_get(ir, r->previous));
 }
 
-/* The body as it is, unless every trip is sure to write the element. */
+/* A trip that would not write its element stores what that held. */
 static px_body with_variables(recurrence *r, px_body body) {
     px_ir *ir = r->ir;
     const px_expr *e = r->write->element;
     r->previous = px_new_variable(ir, "previous", e->type);
     r->latest = px_new_variable(ir, e->object->name, e->type);
     px_body rewritten = px_rewrite_body(ir, body, as_variable, r);
-    if (!px_surely_assigns(rewritten, r->latest))
-        return body;
 
     px_body result = {0};
     const px_expr *own = px_element(ir, e->object, e->type, r->write->index, e->position);
     px_add_assignment(ir, &result, r->previous, px_get(ir, r->latest), e->position);
-    if (px_exposed_read(rewritten, r->latest))
+    if (px_exposed_read(rewritten, r->latest) || !px_surely_assigns(rewritten, r->latest))
         px_add_assignment(ir, &result, r->latest, own, e->position);
     px_extend(ir, &result, rewritten);
     px_add_stmt(

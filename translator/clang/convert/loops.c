@@ -239,6 +239,8 @@ static const char *read_counting(px_converter *c, loop_parts *loop) {
         return "it does not compare a variable itself with a limit, and add a constant to it";
     if (!px_steps_towards(counted->comparison, counted->step))
         return "its step does not plainly lead to its limit";
+    if (counted->step < 0 && px_ends_by_wrapping(c->ir, counted))
+        return "its counter wraps";
 
     /* The rest of the step, such as the `p++` in `i++, p++`, joins the body. */
     px_extend(c->ir, &counted->body, loop->body);

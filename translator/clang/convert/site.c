@@ -161,6 +161,13 @@ static void check_ending(const shaper *s, px_body after) {
     }
 }
 
+static bool sets_variables_around(px_body whole) {
+    PX_EACH(each, whole)
+        if ((*each)->target && (*each)->target->object->is_outer)
+            return true;
+    return false;
+}
+
 /* Where the site's own loop stands among the statements. */
 static size_t find_loop(px_converter *c, px_body whole) {
     size_t place = whole.count - 1;
@@ -197,6 +204,9 @@ static px_stmt *as_one_loop(px_converter *c, px_site *site, px_body whole) {
         refuse_first_clause(c);
     PX_EACH(assumption, ir->assumptions)
         *assumption = px_rewrite(ir, *assumption, on_entry, &s);
+
+    if (sets_variables_around(whole))
+        site->has_trip = px_substitute(ir, px_loop_test(ir, result), loop->object, result->value);
 
     result->body = (px_body){0};
     px_body *outer = px_redirect(c, &result->body);
