@@ -144,6 +144,91 @@ static px_banding lay_piece(px_search *s, rim r, px_usage usage, px_stmt *loop, 
     return px_band_of_two(s, &stack);
 }
 
+/* A loop over the whole grid, such as `for (i = 0; i < w * h; i++)` or a memcpy, is cut into rows
+ */
+
+static bool has_product(const px_expr *e) {
+    for (int i = 0; i < e->count; i++)
+        if (has_product(e->operands[i]))
+            return true;
+    return e->op == PX_C_MUL;
+}
+
+/* A guess at whether so many elements make several whole rows. */
+static bool seems_whole_rows(px_ir *ir, const px_expr *count, const px_expr *width) {
+    int64_t all, row;
+    return (count->op == PX_C_CONSTANT || has_product(count)) &&
+           px_is_integer_constant(px_at_sample_size(ir, count), &all) &&
+           px_is_integer_constant(px_at_sample_size(ir, width), &row) && row > 1 && all > row &&
+           all % row == 0;
+}
+
+/* The length of the other nests' rows, in an array that the loop writes as they do; or NULL. */
+static const px_expr *width_for(const rim *r, const px_analysis *a) {
+    px_ir *ir = r->ir;
+    PX_EACH(access, a->accesses) {
+        layout l;
+        int64_t own, theirs;
+        if (access->writes && access->is_affine && find_layout(r, access->element->object, &l) &&
+            px_is_number(px_coefficient(ir, access->polynomial, px_get(ir, a->loop->object)),
+                         &own) &&
+            px_is_number(l.strides[X], &theirs) && own == 1 && theirs == 1)
+            return px_polynomial_expr(ir, l.strides[Y]);
+    }
+    return NULL;
+}
+
+typedef struct {
+    px_ir *ir;
+    const px_object *counter;
+    const px_expr *place; /* y * w + x */
+} cutting;
+
+/* A px_rewriter. A subscript takes the place as it is, so that no narrowing hides its rows. */
+static const px_expr *with_place(void *context, const px_expr *e) {
+    const cutting *c = context;
+    const px_expr *bare = e->op == PX_C_CONVERT && e->type == PX_TYPE_I64 ? e->operands[0] : e;
+    return bare->object == c->counter ? px_convert(c->ir, e->type, c->place) : NULL;
+}
+
+static px_stmt trips_below(px_ir *ir, const px_expr *count, px_position position) {
+    px_stmt header = single_trip(ir, px_long(ir, 0), position);
+    header.limit = count;
+    header.comparison = PX_C_LT;
+    return header;
+}
+
+static px_banding cut_into_rows(px_search *s, const rim *r, px_usage usage, px_stmt *loop) {
+    px_ir *ir = s->ir;
+    int64_t first;
+    if (!px_is_integer_constant(loop->value, &first) || first || loop->step != 1 ||
+        loop->comparison != PX_C_LT || px_types[loop->object->type].size < 4 ||
+        !px_is_invariant(usage, loop->limit))
+        return (px_banding){0};
+
+    const px_expr *count = px_convert(ir, PX_TYPE_I64, loop->limit);
+    const px_expr *width = width_for(r, px_study_loop(s, loop));
+    if (!width || !px_is_invariant(usage, width) || !seems_whole_rows(ir, count, width))
+        return (px_banding){0};
+
+    const px_expr *divisor = px_size_arithmetic(ir, PX_C_MAX, width, px_long(ir, 1));
+    const px_expr *rest = px_size_arithmetic(ir, PX_C_REM, count, divisor);
+    px_stack stack = {
+        2,
+        {trips_below(ir, px_size_arithmetic(ir, PX_C_DIV, count, divisor), loop->position),
+         trips_below(ir, width, loop->position)}};
+    px_add_unique(ir, &stack.assumptions, px_size_arithmetic(ir, PX_C_EQ, rest, px_long(ir, 0)));
+
+    for (int level = 0; level < 2; level++)
+        stack.counters[level] = stack.headers[level].object;
+    const px_expr *row = px_long_mul(ir, px_get(ir, stack.headers[0].object), width);
+    cutting c = {ir, loop->object, px_long_add(ir, row, px_get(ir, stack.headers[1].object))};
+    stack.body = px_rewrite_body(ir, loop->body, with_place, &c);
+    if (px_is_needed(s, loop->object))
+        px_add_assignment(ir, &stack.body, loop->object, count, loop->position);
+    return px_band_of_two(s, &stack);
+}
+
 px_banding px_lay_on_grid(px_search *s, const px_banding *others, px_usage usage, px_stmt *stmt) {
     px_ir *ir = s->ir;
     rim r = {ir, others};
@@ -152,6 +237,10 @@ px_banding px_lay_on_grid(px_search *s, const px_banding *others, px_usage usage
         once->body = px_alone(ir, stmt);
         return lay_piece(s, r, usage, once, true);
     }
+
+    px_banding whole = cut_into_rows(s, &r, usage, stmt);
+    if (whole.bands.count)
+        return whole;
 
     /* One loop often sees to several edges, and each needs a nest of its own. */
     px_banding all = {0};
