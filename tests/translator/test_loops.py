@@ -21,6 +21,21 @@ void relax(int steps) {
 }
 int main(void) { relax(0); relax(2); }
 """
+COPIES_BACK = """#include <stdio.h>
+#include <string.h>
+int a[240], b[240];
+void relax(size_t w, size_t h) {
+    for (int t = 0; t < 5; t++) {
+        for (size_t y = 1; y + 1 < h; y++)
+            for (size_t x = 1; x + 1 < w; x++) b[y * w + x] = a[(y - 1) * w + x] + a[y * w + x + 1] + t;
+        %s
+    }
+}
+int main(void) {
+    relax(20, 11);
+    for (int i = 0; i < 240; i++) printf("%%d\\n", a[i]);
+}
+"""
 
 
 class Corpus(Case):
@@ -60,6 +75,16 @@ class Costs(Case):
         Path("loop.c").write_text(NO_TRIPS)
         (report,) = compare("loop.c", ".", "--auto")
         self.assertEqual([(loop["resident"], loop["runs"]) for loop in report["loops"]], [(True, 1)])
+
+    def test_a_flat_loop_lies_on_the_grid_of_a_time_loop(self):
+        for copy, runs in {
+            "memcpy(a, b, w * h * sizeof *a);": 1,
+            "for (unsigned i = 0; i < w * h; i++) a[i] = b[i] / 2 + i % 7;": 1,
+            "for (size_t i = 0; i < w * h + w / 8 % 5; i++) a[i] = b[i] + 1;": 0,  # no whole rows
+        }.items():
+            Path("loop.c").write_text(COPIES_BACK % copy)
+            for report in compare("loop.c", ".", "--auto", meshes=("", "20x7")):
+                self.assertEqual(sum(loop["runs"] for loop in report["loops"] if loop["resident"]), runs, copy)
 
     def test_the_report_sums_its_loops(self):
         (report,) = self.costs("counters.c")

@@ -313,8 +313,11 @@ px_stmt *px_split_phases(px_search *s, px_stmt *loop) {
     px_stmt *split = by_counter(s->ir, loop, &assumptions);
     if (!split)
         split = by_toggles(s->ir, loop, &assumptions);
+
+    /* There is one phase. Normalising may have left the start of an inner loop in a variable, and a
+     * plane's place on the mesh cannot depend on one that the trips set. */
     if (!split || !px_is_time_loop(s, split))
-        return loop;
+        return with_body(s->ir, loop, with_roles_fixed(s->ir, loop->body));
 
     PX_EACH(assumption, assumptions)
         PX_ADD(s->ir->arena, s->ir->assumptions, *assumption);
