@@ -83,8 +83,8 @@ class Costs(Case):
             "for (size_t i = 0; i < w * h + w / 8 % 5; i++) a[i] = b[i] + 1;": 0,  # no whole rows
         }.items():
             Path("loop.c").write_text(COPIES_BACK % copy)
-            for report in compare("loop.c", ".", "--auto", meshes=("", "20x7")):
-                self.assertEqual(sum(loop["runs"] for loop in report["loops"] if loop["resident"]), runs, copy)
+            report, _ = compare("loop.c", ".", "--auto", meshes=("", "20x7"))
+            self.assertEqual(sum(loop["runs"] for loop in report["loops"] if loop["resident"]), runs, copy)
 
     def test_the_report_sums_its_loops(self):
         (report,) = self.costs("counters.c")

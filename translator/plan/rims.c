@@ -9,7 +9,8 @@
  * What is added to each index is 0, so the nest does the same whatever row is chosen. The other
  * nests show which row, and which strides, will put each element in the PE that holds it.
  *
- * In the same way two loops over a face of a volume get a third, of one trip. */
+ * In the same way two loops over a face of a volume get a third, of one trip, and a flat loop
+ * over the whole grid is cut into rows. */
 #include "translator/plan/costs.h"
 
 enum { X, Y, Z, AXES }; /* Z is that of a volume's layers */
