@@ -180,6 +180,16 @@ class Page(Case):
         self.browser.wait_for_text("#trail", "It overwrites pixel (11, 10)")
         self.browser.wait_for_text("#keys", "overwritten")
 
+    def test_the_controls_are_in_sight_in_a_notebooks_frame_and_on_an_old_projector(self):
+        self.addCleanup(self.browser.resize, 1280, 720)
+        self.export("--lesson", 1, "--at", 3)
+        self.browser.wait_for_text("#keys", "going east")
+        for width, height in (730, 700), (830, 700), (940, 700), (1100, 700), (800, 600), (1024, 768):
+            self.browser.resize(width, height)
+            self.browser.wait_for(f"innerWidth == {width}")
+            bottom = self.browser.evaluate("byId('transport').getBoundingClientRect().bottom")
+            self.assertLessEqual(bottom, height, width)
+
     def test_fingers_choose_and_zoom_and_a_screen_reader_finds_every_name(self):
         self.browser.resize(360, 700, is_phone=True)
         self.addCleanup(self.browser.resize, 1280, 720)

@@ -6,7 +6,8 @@ static px_box input_box; /* where the input was last drawn */
 static px_box draw_picture(const px_bitmap *picture, px_box box) {
     if (!picture)
         return (px_box){0};
-    px_box place = px_fit_box(box, picture->size);
+    px_box place = px_fit_box(px_inset(box, 1), picture->size);
+    px_frame_box(NULL, px_inset(place, -1), PX_RULE, 1);
     px_paint_bitmap(NULL, picture, place);
     return place;
 }
