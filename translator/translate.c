@@ -32,6 +32,16 @@ static bool lies_in(const px_translation *t, const px_site *site, px_fate fate) 
     return false;
 }
 
+/* Threads may still have the loops within one that they leave alone. A target that encloses cannot,
+ * since it has counted on that loop as a whole. */
+static bool is_swallowed(const px_translation *t, const px_site *site) {
+    PX_EACH(earlier, t->loops)
+        if (earlier->fate == PX_REPLACED && site->start < earlier->site->end &&
+            (!earlier->replacement.leaves_loop_alone || t->target->enclose))
+            return true;
+    return false;
+}
+
 static bool holds_wanted_loop(const translator *tr, const px_site *site) {
     PX_EACH(other, tr->t->file.sites)
         if ((*other)->start > site->start && (*other)->start < site->end && is_wanted(tr, *other))
@@ -56,6 +66,13 @@ px_task px_task_for(px_search *search, const px_mesh_model *model, const px_site
     banding.assumptions = assumptions;
 
     return (px_task){search, model, loop, banding, site, indent};
+}
+
+/* The host runs a band that has no iterations. A loop on the controller has to ask for that. */
+static px_task serial_task(translator *tr, const px_site *site, px_stmt *loop, px_banding banding) {
+    if (site->has_trip)
+        px_add_unique(tr->search.ir, &banding.assumptions, site->has_trip);
+    return px_task_for(&tr->search, &tr->request->model, site, loop, banding);
 }
 
 static const char *reshaping_of(const px_banding *b) {
@@ -83,7 +100,7 @@ static bool try_pivots(translator *tr, px_decision *d, px_stmt *loop, const px_b
     px_banding banding = px_find_pivots(&tr->search, loop);
     if (!banding.bands.count)
         return false;
-    px_task task = px_task_for(&tr->search, &tr->request->model, d->site, loop, banding);
+    px_task task = serial_task(tr, d->site, loop, banding);
     px_replacement replacement = tr->t->target->run_pivots(&task);
     if (replacement.refusal.text)
         return false;
@@ -229,7 +246,7 @@ static void try_enclosing(translator *tr, px_decision *d, px_stmt *loop) {
     if (!tr->t->target->enclose || lies_in(tr->t, d->site, PX_ENCLOSES))
         return;
 
-    px_task task = px_task_for(&tr->search, &tr->request->model, d->site, whole, inner.found);
+    px_task task = serial_task(tr, d->site, whole, inner.found);
     d->replacement = tr->t->target->enclose(&task);
     d->inner_sites = inner.sites;
     d->fate = d->replacement.refusal.text ? PX_STAYS : PX_ENCLOSES;
@@ -246,7 +263,7 @@ static void try_triangle(translator *tr, px_decision *d, px_stmt *loop) {
     px_stmt *whole = px_bands_in_triangle(&inner, loop);
     if (!whole)
         return;
-    px_task task = px_task_for(&tr->search, &tr->request->model, d->site, whole, inner.found);
+    px_task task = serial_task(tr, d->site, whole, inner.found);
     px_replacement replacement = tr->t->target->run_triangle(&task);
     if (replacement.refusal.text)
         return;
@@ -280,7 +297,7 @@ static px_verdict verdict_on_swaps(const px_site *site) {
 static px_decision decide(translator *tr, px_site *site) {
     px_translation *t = tr->t;
     px_decision d = {site, PX_STAYS, .is_wanted = is_wanted(tr, site)};
-    if (lies_in(t, site, PX_REPLACED)) {
+    if (is_swallowed(t, site)) {
         d.fate = PX_SWALLOWED;
         d.is_wanted = site->marking == PX_MARKED_MESH; /* a wrong mark is an error even here */
     }
