@@ -51,9 +51,9 @@ class Notebook(Case):
         browser.send("Runtime.enable")
 
         cycle = f"parseInt({browser.find('#cycle')}?.textContent.slice('Cycle '.length))"
-        start = browser.wait_for(cycle)  # the notebook opens it after cycle 0
+        browser.wait_for(f"{cycle} === 0")
         browser.evaluate(f"{browser.find('#play')}.click()")
-        browser.wait_for(f"{cycle} > {start}")
+        browser.wait_for(f"{cycle} > 0")
         self.assertEqual(browser.exceptions, [])
 
 
