@@ -148,6 +148,7 @@ class Exercises(Case):
         ):
             Path("mine.pxs").write_text(program)
             self.assertIn(saying, self.replies(2, "", "", "", "mine.pxs")[3])
+        self.assertIn("Not yet: cannot read lost.pxs", self.replies(2, "", "", "", "lost.pxs")[3])
 
     def test_the_built_in_answers(self):
         def answers(lesson):
