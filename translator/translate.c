@@ -227,11 +227,18 @@ static void try_enclosing(translator *tr, px_decision *d, px_stmt *loop) {
                        holds_wanted_loop(tr, d->site);
     bool has_spare_mark =
         d->site->marking == PX_MARKED_MESH && is_serial && px_has_loop((*own)->body);
-    if (!may_enclose && !has_spare_mark)
+
+    /* A time loop's nests may all lie in helpers, which its IR holds though its text does not. */
+    bool calls_nests = tr->request->is_automatic && tr->search.model && !may_enclose && is_serial &&
+                       px_has_loop((*own)->body) && !lies_in(tr->t, d->site, PX_ENCLOSES);
+    if (!may_enclose && !has_spare_mark && !calls_nests)
         return;
 
     *own = px_split_phases(&tr->search, *own);
-    has_spare_mark = has_spare_mark && px_is_time_loop(&tr->search, *own);
+    bool is_time_loop = (has_spare_mark || calls_nests) && px_is_time_loop(&tr->search, *own);
+    if (calls_nests && !has_spare_mark && !is_time_loop)
+        return;
+    has_spare_mark = has_spare_mark && is_time_loop;
     bool wants_all = has_spare_mark || (d->is_wanted && d->site->marking == PX_UNMARKED) ||
                      tr->request->is_automatic;
     px_inner_search inner = {&tr->search, &tr->t->file, wants_all, .serial_loop = loop};

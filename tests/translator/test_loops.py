@@ -21,6 +21,20 @@ void relax(int steps) {
 }
 int main(void) { relax(0); relax(2); }
 """
+CALLS_A_STEP = """#include <stdio.h>
+int a[120] = {[50] = 999}, b[120];
+static void step(const int *from, int *to, int w, int h) {
+    for (int y = 1; y < h - 1; y++)
+        for (int x = 1; x < w - 1; x++) to[y * w + x] = from[(y - 1) * w + x] + from[y * w + x + 1] / 2;
+}
+void relax(int *now, int *next, int w, int h) {
+    for (int t = 5; t > 0; t--) { %s }
+}
+int main(void) {
+    relax(a, b, 12, 10);
+    for (int i = 0; i < 120; i++) printf("%%d %%d\\n", a[i], b[i]);
+}
+"""
 COPIES_BACK = """#include <stdio.h>
 #include <string.h>
 int a[240], b[240];
@@ -85,6 +99,16 @@ class Costs(Case):
             Path("loop.c").write_text(COPIES_BACK % copy)
             report, _ = compare("loop.c", ".", "--auto", meshes=("", "20x7"))
             self.assertEqual(sum(loop["runs"] for loop in report["loops"] if loop["resident"]), runs, copy)
+
+    def test_a_time_loop_may_have_its_nests_in_helpers(self):
+        for trip in [
+            "step(now, next, w, h); step(next, now, w, h);",
+            "step(now, next, w, h); int *old = now; now = next; next = old;",
+            "step(t % 2 ? now : next, (t - 1) % 2 ? now : next, w, h);",
+        ]:
+            Path("loop.c").write_text(CALLS_A_STEP % trip)
+            report, _ = compare("loop.c", ".", "--auto", meshes=("", "7x5"))
+            self.assertEqual([(loop["resident"], loop["runs"]) for loop in report["loops"]], [(True, 1)], trip)
 
     def test_the_report_sums_its_loops(self):
         (report,) = self.costs("counters.c")

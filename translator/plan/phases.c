@@ -203,7 +203,8 @@ static const px_expr *remainder_in_phase(void *context, const px_expr *e) {
 }
 
 static px_stmt *by_counter(px_ir *ir, const px_stmt *loop, px_exprs *assumptions) {
-    if (loop->step <= 0 || px_types[loop->object->type].size < 4)
+    bool falls = loop->step == -1 && loop->comparison != PX_C_NE;
+    if ((loop->step <= 0 && !falls) || px_types[loop->object->type].size < 4)
         return NULL;
 
     cycle c = {ir, loop};
@@ -218,6 +219,11 @@ static px_stmt *by_counter(px_ir *ir, const px_stmt *loop, px_exprs *assumptions
     /* C's remainder of a negative number is negative. */
     px_add_unique(ir, assumptions,
                   px_size_arithmetic(ir, PX_C_GE, loop->value, px_long(ir, -c.least_offset)));
+    if (falls) {
+        const px_expr *last = px_long_add(ir, loop->limit, px_long(ir, !px_includes_limit(loop)));
+        px_add_unique(ir, assumptions,
+                      px_size_arithmetic(ir, PX_C_GE, last, px_long(ir, -c.least_offset)));
+    }
     const px_expr *counter = px_get(ir, loop->object);
     const px_expr *phase = c.period == 2
                                ? px_in_ints(ir, PX_C_AND, counter, px_int(ir, 1))
@@ -313,6 +319,10 @@ px_stmt *px_split_phases(px_search *s, px_stmt *loop) {
     px_stmt *split = by_counter(s->ir, loop, &assumptions);
     if (!split)
         split = by_toggles(s->ir, loop, &assumptions);
+
+    PX_EACH(assumption, assumptions)
+        if ((*assumption)->op == PX_C_CONSTANT && !(*assumption)->bits)
+            split = NULL;
 
     /* There is one phase. Normalising may have left the start of an inner loop in a variable, and a
      * plane's place on the mesh cannot depend on one that the trips set. */
