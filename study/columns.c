@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 enum { NO_SOURCE = -1 };
@@ -101,11 +102,20 @@ static bool read_heading(const px_journal *j, const char *text, old_heading *old
     return true;
 }
 
+/* The key that a heading's cell would stand for, even if it was saved in capitals. */
+static char *key_of(const px_journal *j, const char *cell) {
+    char *name = px_csv_value(cell);
+    if (name && !px_is_reported(&j->sweep->columns, name))
+        for (char *letter = name; *letter; letter++)
+            *letter = (char)tolower((unsigned char)*letter);
+    return name;
+}
+
 static bool adopt_columns(px_journal *j, const char *text, old_heading *old) {
     bool ok = read_heading(j, text, old);
     const char *cell = ok ? px_csv_find_field(text, old->after_leading) : NULL;
     for (; ok && cell; cell = px_csv_next_field(cell)) {
-        char *name = px_csv_value(cell);
+        char *name = key_of(j, cell);
         ok = name && (!px_is_reported(&j->sweep->columns, name) || need_column(j, name));
         free(name);
     }
@@ -113,10 +123,11 @@ static bool adopt_columns(px_journal *j, const char *text, old_heading *old) {
 }
 
 /* The first of the heading's cells that could be that further column. */
-static int find_further(const char *text, const old_heading *old, const char *key) {
+static int find_further(const px_journal *j, const char *text, const old_heading *old,
+                        const char *key) {
     const char *cell = px_csv_find_field(text, old->after_leading);
     for (int column = (int)old->after_leading; cell; column++, cell = px_csv_next_field(cell)) {
-        char *name = px_csv_value(cell);
+        char *name = key_of(j, cell);
         bool is_it = name && strcmp(name, key) == 0;
         free(name);
         if (is_it)
@@ -135,7 +146,7 @@ static bool plan_widening(const px_journal *j, const char *text, old_heading *ol
     bool *is_further = read_heading(j, text, old) ? calloc(old->roles.count, sizeof(bool)) : NULL;
     bool ok = is_further != NULL;
     for (px_table_columns key = further; ok && *key; key++) {
-        int source = find_further(text, old, *key);
+        int source = find_further(j, text, old, *key);
         if (source != NO_SOURCE)
             is_further[source] = true;
     }
@@ -144,7 +155,7 @@ static bool plan_widening(const px_journal *j, const char *text, old_heading *ol
         if (column == old->error_column)
             old->first_further = old->sources.count;
         for (px_table_columns key = further; column == old->error_column && *key; key++)
-            ok &= PX_PUSH(old->sources, find_further(text, old, *key));
+            ok &= PX_PUSH(old->sources, find_further(j, text, old, *key));
         if (!is_further[column])
             ok &= PX_PUSH(old->sources, (int)column);
     }
