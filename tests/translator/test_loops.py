@@ -9,6 +9,47 @@ from harness import ROOT, Case
 from loops import compare
 
 CORPUS = sorted((Path(__file__).parent / "loops").glob("*.c"))
+NO_TRIPS = """#include <stdio.h>
+int a[10], b[10];
+void relax(int steps) {
+    int gain = 7;
+    for (gain = 3; steps--;) {
+        for (int i = 1; i < 9; i++) b[i] = a[i - 1] + gain;
+        for (int i = 1; i < 9; i++) a[i] = b[i];
+    }
+    printf("%d %d %d\\n", steps, gain, a[8]);
+}
+int main(void) { relax(0); relax(2); }
+"""
+CALLS_A_STEP = """#include <stdio.h>
+int a[120] = {[50] = 999}, b[120];
+static void step(const int *from, int *to, int w, int h) {
+    for (int y = 1; y < h - 1; y++)
+        for (int x = 1; x < w - 1; x++) to[y * w + x] = from[(y - 1) * w + x] + from[y * w + x + 1] / 2;
+}
+void relax(int *now, int *next, int w, int h) {
+    for (int t = 5; t > 0; t--) { %s }
+}
+int main(void) {
+    relax(a, b, 12, 10);
+    for (int i = 0; i < 120; i++) printf("%%d %%d\\n", a[i], b[i]);
+}
+"""
+COPIES_BACK = """#include <stdio.h>
+#include <string.h>
+int a[240], b[240];
+void relax(size_t w, size_t h) {
+    for (int t = 0; t < 5; t++) {
+        for (size_t y = 1; y + 1 < h; y++)
+            for (size_t x = 1; x + 1 < w; x++) b[y * w + x] = a[(y - 1) * w + x] + a[y * w + x + 1] + t;
+        %s
+    }
+}
+int main(void) {
+    relax(20, 11);
+    for (int i = 0; i < 240; i++) printf("%%d\\n", a[i]);
+}
+"""
 
 
 class Corpus(Case):
@@ -43,6 +84,31 @@ class Costs(Case):
         self.assertEqual(patches["port_traffic_bits"], whole["port_traffic_bits"])
         self.assertIn("32x32", small["loops"][0]["reason"])
         self.assertGreater(small["cycles"]["io"], 50 * whole["cycles"]["io"])
+
+    def test_a_time_loop_with_no_trips_still_sets_its_variables(self):
+        Path("loop.c").write_text(NO_TRIPS)
+        (report,) = compare("loop.c", ".", "--auto")
+        self.assertEqual([(loop["resident"], loop["runs"]) for loop in report["loops"]], [(True, 1)])
+
+    def test_a_flat_loop_lies_on_the_grid_of_a_time_loop(self):
+        for copy, runs in {
+            "memcpy(a, b, w * h * sizeof *a);": 1,
+            "for (unsigned i = 0; i < w * h; i++) a[i] = b[i] / 2 + i % 7;": 1,
+            "for (size_t i = 0; i < w * h + w / 8 % 5; i++) a[i] = b[i] + 1;": 0,  # no whole rows
+        }.items():
+            Path("loop.c").write_text(COPIES_BACK % copy)
+            report, _ = compare("loop.c", ".", "--auto", meshes=("", "20x7"))
+            self.assertEqual(sum(loop["runs"] for loop in report["loops"] if loop["resident"]), runs, copy)
+
+    def test_a_time_loop_may_have_its_nests_in_helpers(self):
+        for trip in [
+            "step(now, next, w, h); step(next, now, w, h);",
+            "step(now, next, w, h); int *old = now; now = next; next = old;",
+            "step(t % 2 ? now : next, (t - 1) % 2 ? now : next, w, h);",
+        ]:
+            Path("loop.c").write_text(CALLS_A_STEP % trip)
+            report, _ = compare("loop.c", ".", "--auto", meshes=("", "7x5"))
+            self.assertEqual([(loop["resident"], loop["runs"]) for loop in report["loops"]], [(True, 1)], trip)
 
     def test_the_report_sums_its_loops(self):
         (report,) = self.costs("counters.c")
