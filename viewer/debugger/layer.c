@@ -228,5 +228,7 @@ px_string px_format_value(px_type type, uint64_t bits, int digits) {
         return px_string_of("%.*g", digits, px_number(type, bits));
     if (px_is_wide(type)) /* a double would round it */
         return px_string_of(type == PX_TYPE_U64 ? "%" PRIu64 : "%" PRId64, bits);
-    return px_string_of("%" PRId64, (int64_t)px_number(type, bits));
+
+    /* A scalar has 64 bits even when an instruction reads only the lower half. */
+    return px_string_of("%" PRId64, (int64_t)px_number(type, (uint32_t)bits));
 }
