@@ -173,6 +173,7 @@ static bool ready_simulator(stage_run *r, px_size frame) {
                                     .keeps_stores = true,
                                     .has_many_frames = true,
                                     .engine = &px_fast_engine,
+                                    .threads = omp_get_max_threads(),
                                     .inspectable = px_is_capturing(),
                                     .memory_limit = px_usable_memory()};
     px_simulator *before = r->simulator;

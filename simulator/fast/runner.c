@@ -9,6 +9,9 @@
 /* In PEs. For fewer, compiling a node takes longer than it saves. */
 enum { LEAST_AREA_TO_COMPILE = 96 * 96 };
 
+/* In lanes, or about a millisecond. Starting threads can take longer than a shorter run does. */
+enum { LEAST_WORK_TO_START_THREADS = 1 << 26 };
+
 bool px_runner_start(px_runner *r, const px_simulator_options *options, px_size size) {
     const px_encoder *encoder = px_encoder_for(options->vector_level);
     bool is_worth_compiling = options->split_finely || px_area(size) >= LEAST_AREA_TO_COMPILE;
@@ -30,6 +33,19 @@ void px_runner_free(px_runner *r) {
 
 void px_runner_forget(px_runner *r) {
     r->loops = NULL;
+}
+
+static int threads_worth_using(const px_runner *r, const px_simulator_options *options) {
+    bool are_asked_for = options->threads > 0 || options->split_finely;
+    return are_asked_for || r->work >= LEAST_WORK_TO_START_THREADS ? r->threads : 1;
+}
+
+static void count_work(px_runner *r, const px_trace *trace, const px_simulator_options *options) {
+    int threads_before = threads_worth_using(r, options);
+    r->sweeps++;
+    r->work += px_area(trace->planes->size) * (uint64_t)trace->count;
+    if (threads_worth_using(r, options) != threads_before)
+        px_runner_forget(r);
 }
 
 /* Repeated traces */
@@ -81,7 +97,8 @@ static void compile(px_runner *r, px_trace *trace, const px_simulator_options *o
     copy_nodes(r->recorded, trace->nodes, trace->count);
 
     r->plans++;
-    px_schedule(trace, options, r->threads, px_host_target(r->compiler), &r->plan);
+    px_schedule(trace, options, threads_worth_using(r, options), px_host_target(r->compiler),
+                &r->plan);
     r->loops = px_compile_plan(r->compiler, trace, &r->plan);
     copy_nodes(r->scheduled, trace->nodes, trace->count);
 }
@@ -116,7 +133,7 @@ const px_node *px_first_fault(const px_trace *trace) {
 /* A sweep reads nothing that it writes, so the interpreter can run it again to locate a fault. */
 bool px_run_trace(px_runner *r, px_trace *trace, const px_simulator_options *options,
                   px_error *error) {
-    r->sweeps++;
+    count_work(r, trace, options);
     r->has_repeated = repeats_last(r, trace);
     if (r->has_repeated)
         reuse_plan(r, trace);
@@ -132,6 +149,6 @@ bool px_run_trace(px_runner *r, px_trace *trace, const px_simulator_options *opt
 
     r->loops = NULL;
     r->plans++;
-    px_schedule(trace, options, r->threads, NULL, &r->plan);
+    px_schedule(trace, options, threads_worth_using(r, options), NULL, &r->plan);
     return run_plan(r, trace, error);
 }

@@ -22,6 +22,7 @@ typedef struct {
 
     bool has_repeated; /* in the last sweep */
     uint64_t sweeps, plans;
+    uint64_t work; /* of all the sweeps, in lanes */
 } px_runner;
 
 /* False for want of memory. The runner must be all zeros. */
