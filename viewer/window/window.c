@@ -248,6 +248,21 @@ static bool present(viewer *v) {
     return true;
 }
 
+/* SDL_WaitEventTimeout wakes itself through a second connection to the X server. A wake-up that
+ * arrives after the window has closed is an error, on which Xlib ends the program. */
+static int wait_for_event(SDL_Event *event, int milliseconds) {
+    enum { NAP_MS = 4 };
+    uint64_t deadline = SDL_GetTicks64() + (uint64_t)milliseconds;
+
+    while (!SDL_PollEvent(event)) {
+        uint64_t now = SDL_GetTicks64();
+        if (now >= deadline)
+            return 0;
+        SDL_Delay((uint32_t)PX_MIN(deadline - now, NAP_MS));
+    }
+    return 1;
+}
+
 static bool run(viewer *v) {
     px_player *player = &v->scene->player;
     source_has_changed(v); /* only to note how the file is now */
@@ -261,7 +276,7 @@ static bool run(viewer *v) {
         int spent = (int)(SDL_GetTicks64() - then);
         int patience = was_moving ? PX_MAX(FRAME_MS - spent, 0) : IDLE_MS;
         SDL_Event event;
-        for (int got = SDL_WaitEventTimeout(&event, patience); got; got = SDL_PollEvent(&event))
+        for (int got = wait_for_event(&event, patience); got; got = SDL_PollEvent(&event))
             handle(v, &event);
 
         if (source_has_changed(v)) {
