@@ -32,13 +32,6 @@ static life *life_of(const updater *u, px_operand reg) {
     return &u->lives[px_register_id(u->program, reg)];
 }
 
-static bool writes(const px_instruction *in, px_operand reg) {
-    for (int i = 0; i < in->result_count; i++)
-        if (px_same_operand(in->results[i], reg))
-            return true;
-    return false;
-}
-
 static void note_mention(const updater *u, px_operand reg, size_t at, size_t block, bool is_write) {
     if (reg.kind != PX_REGISTER)
         return;
@@ -60,7 +53,7 @@ static void measure_lives(const updater *u) {
         for (int i = 0; i < in->result_count; i++)
             note_mention(u, in->results[i], at, block, in->result_count == 1);
 
-        if (in->opcode == PX_OP_LABEL || in->opcode == PX_OP_JUMP || in->opcode == PX_OP_LOOP)
+        if (in->opcode == PX_OP_LABEL || px_is_branch(in))
             block = at + 1;
     }
 }
@@ -69,7 +62,7 @@ static void measure_lives(const updater *u) {
 
 static bool is_written_between(const updater *u, px_operand reg, size_t from, size_t to) {
     for (size_t at = from + 1; at < to; at++)
-        if (!u->is_dropped[at] && writes(&u->code[at], reg))
+        if (!u->is_dropped[at] && px_writes_operand(&u->code[at], reg))
             return true;
     return false;
 }

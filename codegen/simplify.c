@@ -145,14 +145,13 @@ enum {
 };
 
 static bool branches_to(const px_instruction *in, const px_instruction *label) {
-    return (in->opcode == PX_OP_JUMP || in->opcode == PX_OP_LOOP) && in->target == label->target;
+    return px_is_branch(in) && in->target == label->target;
 }
 
 static bool is_made_in(const px_instruction *from, const px_instruction *to, px_operand value) {
     for (; from < to; from++)
-        for (int i = 0; i < from->result_count; i++)
-            if (px_same_operand(from->results[i], value))
-                return true;
+        if (px_writes_operand(from, value))
+            return true;
     return false;
 }
 

@@ -229,6 +229,10 @@ static inline bool px_is_copy(const px_instruction *instruction) {
     return instruction->opcode == PX_OP_MOV || instruction->opcode == PX_OP_MOV_I64;
 }
 
+static inline bool px_is_branch(const px_instruction *instruction) {
+    return instruction->opcode == PX_OP_JUMP || instruction->opcode == PX_OP_LOOP;
+}
+
 static inline bool px_reads_array(const px_instruction *instruction) {
     return px_has_field(instruction, 'm') && instruction->result_count > 0;
 }
@@ -308,6 +312,13 @@ static inline bool px_varies(px_operand operand) {
 
 static inline bool px_same_operand(px_operand a, px_operand b) {
     return a.kind == b.kind && a.file == b.file && a.bits == b.bits;
+}
+
+static inline bool px_writes_operand(const px_instruction *instruction, px_operand operand) {
+    for (int i = 0; i < instruction->result_count; i++)
+        if (px_same_operand(instruction->results[i], operand))
+            return true;
+    return false;
 }
 
 /* How many registers of a file the largest machine has. */

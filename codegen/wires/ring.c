@@ -134,10 +134,9 @@ static bool continues(const px_rewirer *w, const px_instruction *shift,
 }
 
 static bool overwrites(const px_instruction *in, const px_instruction *shift) {
-    for (int i = 0; i < in->result_count; i++)
-        for (int word = 0; word < shift->result_count; word++)
-            if (px_same_operand(in->results[i], shift->results[word]))
-                return true;
+    for (int word = 0; word < shift->result_count; word++)
+        if (px_writes_operand(in, shift->results[word]))
+            return true;
     return false;
 }
 

@@ -134,10 +134,6 @@ static void foresee_instruction(walk *w, size_t index) {
 
 static const size_t STOP = SIZE_MAX;
 
-static bool jumps(const px_instruction *instruction) {
-    return instruction->opcode == PX_OP_JUMP || instruction->opcode == PX_OP_LOOP;
-}
-
 static void visit(walk *w, size_t index, bool is_certain) {
     w->path[w->length].index = index;
     w->path[w->length++].is_certain = is_certain;
@@ -148,7 +144,7 @@ static size_t pass_over_choice(walk *w, size_t first) {
     const px_instruction *code = w->s->program->code.items;
     size_t end = first + 1;
     for (size_t i = first; i < end; i++) {
-        size_t target = jumps(&code[i]) ? w->s->label_positions[code[i].target] : end;
+        size_t target = px_is_branch(&code[i]) ? w->s->label_positions[code[i].target] : end;
         end = PX_MAX(end, target);
         bool is_too_far = end - first > (size_t)(FARTHEST - w->length);
         if (target <= first || code[i].opcode == PX_OP_HALT || is_too_far)

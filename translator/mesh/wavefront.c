@@ -40,18 +40,11 @@ static bool can_be_repeated(const px_spmd *s, const px_access *access) {
     return false;
 }
 
-static bool leaves_variables(const px_band *band) {
-    PX_EACH(scalar, band->findings.scalars)
-        if (scalar->is_reduction || scalar->is_needed)
-            return true;
-    return band->findings.selections.count > 0;
-}
-
 static bool needs_no_turns(const px_spmd *s) {
     PX_EACH(access, s->band->analysis->accesses)
         if (!can_be_repeated(s, access))
             return false;
-    return !s->sweeps && !leaves_variables(s->band) &&
+    return !s->sweeps && !px_leaves_variables(s->band) &&
            !px_has_loop(px_loop_along(s->band, PX_AXIS_X)->body);
 }
 
@@ -125,7 +118,7 @@ px_band *px_find_sweeps(px_stage *stage, const px_stmt *loop, const px_expr **sw
             return NULL;
         band = (*s)->band;
     }
-    if (!band || leaves_variables(band) ||
+    if (!band || px_leaves_variables(band) ||
         px_used(band->analysis->usage, loop->object, PX_READ | PX_WRITTEN))
         return NULL;
 

@@ -29,6 +29,14 @@ typedef struct px_band {
     px_remark choice;             /* why a mesh's costs favour it over another plan, if they do */
 } px_band;
 
+/* Whether code after the band may read a variable that its iterations set. */
+static inline bool px_leaves_variables(const px_band *band) {
+    PX_EACH(scalar, band->findings.scalars)
+        if (scalar->is_reduction || scalar->is_needed)
+            return true;
+    return band->findings.selections.count > 0;
+}
+
 typedef struct {
     PX_VECTOR(px_band *) bands; /* none if the loop cannot run in parallel */
     px_exprs assumptions;       /* which reshaping relied on; the bands' analyses have more */

@@ -311,11 +311,8 @@ static px_banding lay_face(px_search *s, rim r, px_usage usage, const px_band *f
 
 /* Whether its iterations may run in any order, and leave no variable behind. */
 static bool is_plain_nest(const px_band *band) {
-    PX_EACH(scalar, band->findings.scalars)
-        if (scalar->is_reduction || scalar->is_needed)
-            return false;
     return band->levels == 2 && !band->carry && !band->findings.arrays_depend &&
-           !band->findings.selections.count && !px_has_loop(band->loops[1]->body);
+           !px_leaves_variables(band) && !px_has_loop(band->loops[1]->body);
 }
 
 px_banding px_lay_on_volume(px_search *s, const px_banding *others, px_usage usage,

@@ -213,7 +213,7 @@ static void lead_into_loop(const px_program *program, px_contents_at *all, size_
 /* Where the loop that ends at `last` begins. `last` itself if that ends no loop, or one that begins
  * before `earliest`. */
 static size_t start_of_loop(const px_instruction *code, size_t last, size_t earliest) {
-    bool jumps = code[last].opcode == PX_OP_JUMP || code[last].opcode == PX_OP_LOOP;
+    bool jumps = px_is_branch(&code[last]);
     for (size_t i = last; jumps && i-- > earliest;)
         if (code[i].opcode == PX_OP_LABEL && code[i].target == code[last].target)
             return i;

@@ -125,7 +125,7 @@ static bool list_code(px_listing *l, lines source) {
     bool *is_target = calloc(l->program->labels.count + 1, sizeof(bool));
     bool ok = is_target != NULL;
     PX_EACH(in, *code)
-        if (ok && !in->probe && (in->opcode == PX_OP_JUMP || in->opcode == PX_OP_LOOP))
+        if (ok && !in->probe && px_is_branch(in))
             is_target[in->target] = true;
 
     /* Probes and their labels are not shown, and count as a part of the row before them. */

@@ -97,13 +97,6 @@ static px_effect find_latest(const px_player *p, uint64_t step, bool wants_move)
     return (px_effect){NULL, step};
 }
 
-static bool writes(const px_instruction *in, px_operand operand) {
-    for (int i = 0; i < in->result_count; i++)
-        if (px_same_operand(in->results[i], operand))
-            return true;
-    return false;
-}
-
 /* Looks back to where the waiting register was written. If packets were received into it, it holds
  * only what they left behind. */
 static px_effect find_departure(px_player *p, uint64_t step) {
@@ -115,7 +108,7 @@ static px_effect find_departure(px_player *p, uint64_t step) {
     p->has_waiting = waiting.kind != PX_ABSENT;
     for (uint64_t back = 0; p->has_waiting && back <= PX_MIN(step, LONGEST_WAIT); back++) {
         const px_instruction *in = px_instruction_at(r, step - back);
-        if (back > 0 && writes(in, waiting)) {
+        if (back > 0 && px_writes_operand(in, waiting)) {
             p->has_waiting = in->opcode != PX_OP_RECV;
             break;
         }

@@ -31,7 +31,7 @@ bool px_queue_start(px_turn_queue *queue, const px_program *program) {
     /* An innermost loop has its label after the end of the loop before it. */
     size_t earliest = 0;
     for (size_t end = 0; end < program->code.count; end++) {
-        if (code[end].opcode != PX_OP_JUMP && code[end].opcode != PX_OP_LOOP)
+        if (!px_is_branch(&code[end]))
             continue;
 
         size_t first = end;
